@@ -1,0 +1,17 @@
+"""The logic: plain typed functions over frames and arrays."""
+
+import os
+
+# Libraries read these when they are imported, and every way into Palate imports this package first.
+_QUIET_DEFAULTS = {
+    "DO_NOT_TRACK": "1",
+    "DAGSTER_DISABLE_TELEMETRY": "1",
+    "GX_ANALYTICS_ENABLED": "false",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+    "ORT_DISABLE_TELEMETRY": "1",
+    "OMP_WAIT_POLICY": "passive",  # Spinning threads slow boosting a hundredfold when cores are shared.
+}
+for _name, _value in _QUIET_DEFAULTS.items():
+    os.environ.setdefault(_name, _value)

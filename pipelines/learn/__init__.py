@@ -1,0 +1,1 @@
+"""Splits, model search, supervised models, intervals and clustering."""

@@ -1,0 +1,1 @@
+"""Ingredient lines, units and nutrition."""

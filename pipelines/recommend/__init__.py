@@ -1,0 +1,1 @@
+"""Interactions, scorers, ranking, rules and ranking metrics."""

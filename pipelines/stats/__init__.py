@@ -1,0 +1,1 @@
+"""Permutation tests, intervals, corrections, missingness and fairness."""

@@ -1,0 +1,1 @@
+"""Releases, cached results and locks: the only code that touches stored state."""

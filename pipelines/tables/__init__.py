@@ -1,0 +1,1 @@
+"""Contracts, sources, readers and column mapping."""

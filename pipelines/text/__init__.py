@@ -1,0 +1,1 @@
+"""Tokens, TF-IDF, embeddings, search and sentiment."""

@@ -1,0 +1,1 @@
+"""Scrapy spiders, politeness and the crawl store."""
