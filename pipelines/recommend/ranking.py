@@ -1,0 +1,94 @@
+"""From scores to lists: filters, the top k, and a reserved share for the long tail."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from pipelines.recommend.histories import Floats, Histories, Indices, Mask
+from pipelines.recommend.scorer import Scorer, batches
+
+NOTHING = -1
+HEAD_SHARE = 0.8
+
+
+@dataclass(frozen=True)
+class Lists:
+    """People by places, best first. Places that could not be filled come last, and hold NOTHING."""
+
+    items: Indices
+    scores: Floats
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(np.concatenate([part.items for part in parts]), np.concatenate([part.scores for part in parts]))
+
+    @property
+    def filled(self) -> Mask:
+        return self.items != NOTHING
+
+    def first(self, k: int) -> Self:
+        return type(self)(self.items[:, :k], self.scores[:, :k])
+
+    def entries(self) -> tuple[Indices, Indices, Indices, Floats]:
+        """The person, rank (from 1), item and score of every filled place."""
+        people, places = np.nonzero(self.filled)
+        return people, places + 1, self.items[people, places], self.scores[people, places]
+
+
+def top_k(scores: Floats, k: int, allowed: Mask | None = None) -> Lists:
+    """Each row's k best items. `allowed` is one mask over the items, or one for each person."""
+    costs = -scores if allowed is None else np.where(allowed, -scores, np.inf)
+    if k < costs.shape[1]:
+        items = np.argpartition(costs, k, axis=1)[:, :k]
+    else:
+        items = np.broadcast_to(np.arange(costs.shape[1]), costs.shape)
+    return _in_order(items, -np.take_along_axis(costs, items, axis=1))
+
+
+def top_k_with_tail(scores: Floats, k: int, in_tail: Mask, share: float, allowed: Mask | None = None) -> Lists:
+    """Each person's best list that takes at least `share` of its k places from the tail, if the tail can fill them."""
+    reserved = math.ceil(round(share * k, 9))
+    if not reserved:
+        return top_k(scores, k, allowed)
+    tail = top_k(scores, reserved, in_tail if allowed is None else in_tail & allowed)
+    people, _, items, _ = tail.entries()
+    favoured = scores.copy()
+    favoured[people, items] = np.inf
+    chosen = top_k(favoured, k, allowed)
+    return _in_order(chosen.items, np.where(chosen.filled, np.take_along_axis(scores, chosen.items, axis=1), -np.inf))
+
+
+def recommend(scorer: Scorer, histories: Histories, k: int, *, only_new: bool = False) -> Lists:
+    """Everyone's top k from the whole catalogue, scored in batches."""
+    return Lists.join(
+        [top_k(scorer.score(batch), k, ~batch.seen() if only_new else None) for _, batch in batches(histories)]
+    )
+
+
+def long_tail(counts: Floats) -> Mask:
+    """The items outside the head, which is the fewest items that make 80% of the counts."""
+    order = np.argsort(-counts, kind="stable")
+    ahead = np.cumsum(counts[order], dtype=np.float64) - counts[order]
+    in_tail = np.empty(len(counts), bool)
+    in_tail[order] = ahead >= HEAD_SHARE * counts.sum(dtype=np.float64)
+    return in_tail
+
+
+def shortfall(lists: Lists, k: int) -> str:
+    """A note for the user when a list has fewer than k items; otherwise empty."""
+    lengths = lists.filled.sum(axis=1)
+    short = lengths < k
+    if not short.any():
+        return ""
+    if len(lengths) == 1:
+        return f"Only {lengths[0]} of the {k} asked for are left after the filters."
+    return f"{short.sum()} of {len(lengths)} lists have fewer than the {k} asked for left after the filters."
+
+
+def _in_order(items: Indices, scores: Floats) -> Lists:
+    order = np.lexsort((items, -scores), axis=1)
+    items, scores = np.take_along_axis(items, order, axis=1), np.take_along_axis(scores, order, axis=1)
+    return Lists(np.where(scores > -np.inf, items, NOTHING), scores)
