@@ -8,8 +8,16 @@ import pytest
 from scipy import sparse
 
 from pipelines.recommend.baselines import BuyAgain, Popularity
+from pipelines.recommend.correlation import Correlation
+from pipelines.recommend.factors import ImplicitALS, RatingFactors
 from pipelines.recommend.histories import Histories
+from pipelines.recommend.hybrid import Fame, Hybrid
+from pipelines.recommend.likeness import Likeness
+from pipelines.recommend.neighbours import Neighbours
+from pipelines.recommend.predictors import Biases, Mean, TruncatedSvd
+from pipelines.recommend.ranker import Ranker
 from pipelines.recommend.ranking import recommend
+from pipelines.recommend.variational import fit_factorization
 
 PEOPLE, ITEMS = 240, 40
 NAMES = np.array([f"item {item}" for item in range(ITEMS)], object)
@@ -37,6 +45,23 @@ def scores(seed):
     return Histories.of_scores(people, items, given, (PEOPLE, ITEMS))
 
 
+def fame(histories):
+    return Fame.fit(histories, np.zeros(ITEMS, int))
+
+
+def by_content(histories):
+    return Likeness.fit(histories, np.eye(2, dtype=np.float32)[TASTES], "Like")
+
+
+def hybrid(histories):
+    signals = {
+        "popular": fame(histories),
+        "content": by_content(histories),
+        "ours": fit_factorization(histories),
+    }
+    return Hybrid(signals, {"popular": 1, "content": 1, "ours": 0.5})
+
+
 class Case(NamedTuple):
     fit: Callable
     data: Callable
@@ -44,9 +69,22 @@ class Case(NamedTuple):
 
 
 SCORERS = {
+    "fame": Case(fame, scores, learns_taste=False),
+    "mean": Case(Mean.fit, scores, learns_taste=False),
+    "biases": Case(Biases.fit, scores, learns_taste=False),
+    "truncated SVD": Case(lambda histories: TruncatedSvd.fit(histories, 2), scores),
+    "correlation": Case(Correlation.fit, scores),
+    "Bayesian factorization": Case(fit_factorization, scores),
+    "likeness of content": Case(by_content, scores),
+    "likeness of fans": Case(Likeness.of_fans, scores),
+    "hybrid": Case(hybrid, scores),
     "popularity of baskets": Case(Popularity.fit, baskets, learns_taste=False),
     "popularity of scores": Case(Popularity.fit, scores, learns_taste=False),
     "buy it again": Case(BuyAgain.fit, baskets, learns_taste=False),
+    "rating factors": Case(RatingFactors.fit, baskets, learns_taste=False),  # It never sees what was not bought.
+    "implicit ALS": Case(lambda histories: ImplicitALS.fit(histories, factors=2), baskets),
+    "neighbours": Case(Neighbours.fit, baskets),
+    "ranker": Case(lambda histories: Ranker.fit(histories, np.arange(ITEMS) // 5, rounds=60), baskets),
 }
 
 

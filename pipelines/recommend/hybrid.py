@@ -1,0 +1,93 @@
+"""A weighted sum of other scorers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from pipelines.recommend.bayesian import BayesianFactorization
+from pipelines.recommend.correlation import Correlation
+from pipelines.recommend.histories import Floats, Histories, Indices
+from pipelines.recommend.likeness import Likeness
+from pipelines.recommend.predictors import Biases, Mean, TruncatedSvd
+from pipelines.recommend.scorer import Scorer, Texts
+
+_WORTH_NAMING = 0.05  # A smaller personal push, in log odds, is not why an item is on the list.
+
+
+@dataclass(frozen=True)
+class Fame(Scorer):
+    """Popularity on a log scale, which is how it adds to log odds."""
+
+    standing: Floats
+
+    @classmethod
+    def fit(cls, histories: Histories, groups: Indices) -> Self:
+        """Each item is measured against its own group, so that a group which nobody has reviewed is not buried."""
+        logs = np.log1p(np.bincount(histories.matrix.indices, minlength=histories.n_items))
+        return cls((logs - np.bincount(groups, logs)[groups] / np.bincount(groups)[groups]).astype(np.float32))
+
+    def score(self, histories: Histories) -> Floats:
+        return np.tile(self.standing, (len(histories), 1))
+
+    def explain(self, histories: Histories, people: Indices, items: Indices, names: Texts) -> Texts:
+        return np.where(self.standing[items] > 0, "Widely reviewed", "No closer match is left").astype(object)
+
+
+_SCORERS: dict[str, type[Scorer]] = {
+    kind.__name__: kind for kind in (Fame, Mean, Biases, TruncatedSvd, Correlation, BayesianFactorization, Likeness)
+}
+
+
+def saved(scorer: Scorer) -> dict[str, Any]:
+    """A scorer's state with its kind, for when the kind is chosen by a search."""
+    return {"kind": type(scorer).__name__, "state": scorer.state()}
+
+
+def restored(state: Mapping[str, Any]) -> Any:
+    return _SCORERS[state["kind"]].restore(state["state"])
+
+
+def weighted(scores: Mapping[str, Floats], weights: Mapping[str, float]) -> Floats:
+    return np.asarray(sum(weights[name] * values for name, values in scores.items() if name in weights), np.float32)
+
+
+@dataclass(frozen=True)
+class Hybrid(Scorer):
+    """Its scores are log odds, up to a constant for each person, that an item is the next one that they like."""
+
+    signals: Mapping[str, Scorer]
+    weights: Mapping[str, float]
+
+    def score(self, histories: Histories) -> Floats:
+        return weighted({name: self.signals[name].score(histories) for name in self._used}, self.weights)
+
+    def explain(self, histories: Histories, people: Indices, items: Indices, names: Texts) -> Texts:
+        """The reason of the signal that the person's history raised most, or else of the first signal."""
+        reasons = next(iter(self.signals.values())).explain(histories, people, items, names)
+        pushes = self.pushes(histories)
+        strongest = np.full(len(items), _WORTH_NAMING)
+        for name, push in pushes.items():
+            wins = np.flatnonzero(push[people, items] > strongest)
+            strongest[wins] = push[people[wins], items[wins]]
+            reasons[wins] = self.signals[name].explain(histories, people[wins], items[wins], names)
+        return reasons
+
+    def pushes(self, histories: Histories) -> dict[str, Floats]:
+        """For each signal, people by items: what the history adds to an item's standing, over an empty one."""
+        nobody = Histories.of_scores([], [], [], (1, histories.n_items))
+        gains = {name: self.signals[name].score(histories) - self.signals[name].score(nobody) for name in self._used}
+        return {name: self.weights[name] * (gain - gain.mean(axis=1, keepdims=True)) for name, gain in gains.items()}
+
+    def state(self) -> dict[str, Any]:
+        signals = [{"name": name, **saved(signal)} for name, signal in self.signals.items()]
+        return {"signals": signals, "weights": dict(self.weights)}
+
+    @classmethod
+    def restore(cls, state: Mapping[str, Any]) -> Self:
+        return cls({signal["name"]: restored(signal) for signal in state["signals"]}, state["weights"])
+
+    @property
+    def _used(self) -> list[str]:
+        return [name for name in self.signals if name in self.weights]
