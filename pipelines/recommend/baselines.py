@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from pipelines.recommend.histories import Floats, Histories, Indices, rows_of, values_at
-from pipelines.recommend.scorer import Scorer, Texts
+from pipelines.recommend.scorer import Scorer, Texts, as_text
 
 POPULAR = "A popular choice"
 
@@ -44,7 +44,7 @@ class BuyAgain(Popularity):
 
 def bought_before(histories: Histories, people: Indices, items: Indices, otherwise: Texts) -> Texts:
     """How often the customer bought each item, or the reason in `otherwise` if they never did."""
-    times = np.ceil(values_at(histories.matrix, people, items)).astype(int)
+    times = values_at(histories.matrix, people, items)
     orders = histories.n_visits[people]
-    often = "In " + times.astype(str).astype(object) + " of your " + orders.astype(str).astype(object) + " orders"
+    often = "In " + as_text(times) + " of your " + as_text(orders) + " orders"
     return np.where(times == 0, otherwise, np.where(orders == 1, "In your last order", often))

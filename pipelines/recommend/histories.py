@@ -29,6 +29,14 @@ def with_values(matrix: sparse.csr_array, values: ArrayLike) -> sparse.csr_array
     return sparse.csr_array((np.asarray(values, np.float32), matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
+def largest_in_rows(matrix: sparse.csr_array, n: int) -> sparse.csr_array:
+    """The matrix with only the n largest values of each row."""
+    rows = rows_of(matrix)
+    order = np.lexsort((-matrix.data, rows))
+    kept = order[np.arange(matrix.nnz) - matrix.indptr[rows] < n]
+    return sparse.csr_array((matrix.data[kept], (rows[kept], matrix.indices[kept])), shape=matrix.shape)
+
+
 def values_at(matrix: sparse.csr_array, rows: Indices, columns: Indices) -> Floats:
     """The value in each (row, column) cell. SciPy alone answers an empty request with a sparse array."""
     return matrix[rows, columns] if len(rows) else np.zeros(0, matrix.dtype)

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from pipelines.recommend.histories import Floats, Histories, Indices, Mask
-from pipelines.recommend.scorer import Scorer, batches
+from pipelines.recommend.scorer import Scorer, map_batches
 
 NOTHING = -1
 HEAD_SHARE = 0.8
@@ -40,12 +40,17 @@ class Lists:
 
 def top_k(scores: Floats, k: int, allowed: Mask | None = None) -> Lists:
     """Each row's k best items. `allowed` is one mask over the items, or one for each person."""
-    costs = -scores if allowed is None else np.where(allowed, -scores, np.inf)
-    if k < costs.shape[1]:
-        items = np.argpartition(costs, k, axis=1)[:, :k]
-    else:
-        items = np.broadcast_to(np.arange(costs.shape[1]), costs.shape)
-    return _in_order(items, -np.take_along_axis(costs, items, axis=1))
+    if allowed is not None:
+        scores = np.where(allowed, scores, -np.inf)
+    # The k best items lie in the k groups with the highest maxima, and a maximum costs far less than a partition.
+    n_people, n_items = scores.shape
+    size = max(1, math.isqrt(n_items // max(1, 2 * k)))
+    groups = n_items // size
+    best = _largest(scores[:, : size * groups].reshape(n_people, size, groups).max(axis=1), k)
+    left_over = np.tile(np.arange(size * groups, n_items), (n_people, 1))
+    items = np.hstack([best + groups * step for step in range(size)] + [left_over])
+    items = np.take_along_axis(items, _largest(np.take_along_axis(scores, items, axis=1), k), axis=1)
+    return _in_order(items, np.take_along_axis(scores, items, axis=1))
 
 
 def top_k_with_tail(scores: Floats, k: int, in_tail: Mask, share: float, allowed: Mask | None = None) -> Lists:
@@ -64,7 +69,7 @@ def top_k_with_tail(scores: Floats, k: int, in_tail: Mask, share: float, allowed
 def recommend(scorer: Scorer, histories: Histories, k: int, *, only_new: bool = False) -> Lists:
     """Everyone's top k from the whole catalogue, scored in batches."""
     return Lists.join(
-        [top_k(scorer.score(batch), k, ~batch.seen() if only_new else None) for _, batch in batches(histories)]
+        map_batches(lambda _, batch: top_k(scorer.score(batch), k, ~batch.seen() if only_new else None), histories)
     )
 
 
@@ -86,6 +91,12 @@ def shortfall(lists: Lists, k: int) -> str:
     if len(lengths) == 1:
         return f"Only {lengths[0]} of the {k} asked for are left after the filters."
     return f"{short.sum()} of {len(lengths)} lists have fewer than the {k} asked for left after the filters."
+
+
+def _largest(values: Floats, k: int) -> Indices:
+    if k < values.shape[1]:
+        return np.argpartition(-values, k, axis=1)[:, :k]
+    return np.broadcast_to(np.arange(values.shape[1]), values.shape)
 
 
 def _in_order(items: Indices, scores: Floats) -> Lists:

@@ -1,18 +1,22 @@
 """The one recommender interface. Scorers only score; filters and re-ranking are in `ranking`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from pipelines.recommend.histories import Floats, Histories, Indices, spans
 
 Texts = NDArray[np.object_]
+Result = TypeVar("Result")
 
 CELLS_PER_BATCH = 8_000_000  # 32 MB of scores
+MAX_THREADS = 8
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,21 @@ def batches(histories: Histories) -> Iterator[tuple[Indices, Histories]]:
     for start in range(0, max(1, len(histories)), size):
         people = np.arange(start, min(start + size, len(histories)))
         yield people, histories.take(people)
+
+
+def map_batches(work: Callable[[Indices, Histories], Result], histories: Histories) -> list[Result]:
+    """The result of `work` on each batch, in order. Batches take over the threads that BLAS would have used."""
+    first, *others = batches(histories)
+    results = [work(*first)]  # Alone, so that a single query starts no thread, and a scorer's caches fill once.
+    if others:
+        threads = max((pool["num_threads"] for pool in threadpool_info()), default=1)
+        with threadpool_limits(1, "blas"), ThreadPoolExecutor(min(threads, MAX_THREADS)) as executor:
+            results += executor.map(lambda batch: work(*batch), others)
+    return results
+
+
+def as_text(whole_numbers: Floats | Indices) -> Texts:
+    return whole_numbers.astype(np.int64).astype(str).astype(object)
 
 
 def closest_known(histories: Histories, people: Indices, items: Indices, vectors: Floats) -> Indices:

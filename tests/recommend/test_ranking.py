@@ -32,6 +32,13 @@ def test_a_list_is_the_best_one_that_meets_its_tail_share(seed, k, tenths):
     assert list(values) == list(scores[0, items])
 
 
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(n_items=st.integers(1, 700), k=st.integers(1, 30))
+def test_the_top_k_agrees_with_a_full_sort(n_items, k):
+    scores = np.random.default_rng(n_items).normal(size=(20, n_items))
+    np.testing.assert_array_equal(top_k(scores, k).items, np.argsort(-scores, axis=1)[:, :k])
+
+
 def test_the_head_is_the_fewest_items_that_make_four_fifths_of_purchases():
     assert list(long_tail(np.array([10.0, 50, 0, 30, 10]))) == [True, False, True, False, True]
 

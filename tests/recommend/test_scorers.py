@@ -15,8 +15,8 @@ from pipelines.recommend.hybrid import Fame, Hybrid
 from pipelines.recommend.likeness import Likeness
 from pipelines.recommend.neighbours import Neighbours
 from pipelines.recommend.predictors import Biases, Mean, TruncatedSvd
-from pipelines.recommend.ranker import Ranker
 from pipelines.recommend.ranking import recommend
+from pipelines.recommend.trainer import Trainer
 from pipelines.recommend.variational import fit_factorization
 
 PEOPLE, ITEMS = 240, 40
@@ -84,7 +84,7 @@ SCORERS = {
     "rating factors": Case(RatingFactors.fit, baskets, learns_taste=False),  # It never sees what was not bought.
     "implicit ALS": Case(lambda histories: ImplicitALS.fit(histories, factors=2), baskets),
     "neighbours": Case(Neighbours.fit, baskets),
-    "ranker": Case(lambda histories: Ranker.fit(histories, np.arange(ITEMS) // 5, rounds=60), baskets),
+    "ranker": Case(lambda histories: Trainer(histories, np.arange(ITEMS) // 5).fit(rounds=60), baskets),
 }
 
 
