@@ -1,0 +1,48 @@
+"""The crawl's own process, which Twisted needs because its reactor cannot be started twice.
+
+It reads its job from standard input, prints its progress, and leaves its results in the store.
+"""
+
+import json
+import os
+import sys
+import threading
+from functools import partial
+from pathlib import Path
+
+from scrapy.crawler import AsyncCrawlerProcess
+
+from pipelines.settings import PalateError
+from pipelines.tables.crawl import Crawl
+from scrapers.frontier import Frontier
+from scrapers.plan import Plan
+from scrapers.spider import StoreSpider, scrapy_settings
+from scrapers.store import open_store
+
+
+def main() -> None:
+    job = json.loads(sys.stdin.readline())
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    plan = Plan(Crawl.model_validate(job["crawl"]), Path(job["root"]))
+    with open_store(job["store"]) as engine, engine.connect() as db:
+        process = AsyncCrawlerProcess(scrapy_settings(plan))
+        crawler = process.create_crawler(StoreSpider)
+        process.crawl(crawler, plan, Frontier(db, plan), partial(print, flush=True))
+        process.start(install_signal_handlers=False)
+        spider = crawler.spider
+        if not (isinstance(spider, StoreSpider) and spider.is_finished):
+            raise getattr(spider, "error", None) or PalateError("Scrapy ended before the crawl was done.")
+
+
+def _end_with_parent() -> None:
+    """The parent holds standard input open, and the system closes it however the parent ends."""
+    while os.read(sys.stdin.fileno(), 1):
+        pass
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except PalateError as error:
+        sys.exit(str(error))

@@ -1,0 +1,148 @@
+"""One recipe page as rows of the recipes and reviews tables. recipe-scrapers does the extraction."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from scrapers.nutrition import nutrition_columns
+from scrapers.pages import SAVED_ORIGIN, Json, Parsed, Row
+
+STARS = 5
+_JSON_LD = re.compile(r"(<script\b[^<>]*ld\+json[^<>]*>)(.*?)(?=</script|\Z)", re.DOTALL | re.IGNORECASE)
+_OWN_ADDRESS = "link[rel=canonical]::attr(href), meta[property='og:url']::attr(content)"
+_TIMES = ("totalTime", "prepTime", "cookTime")
+_NOBODY = {"anonymous", "guest", "unknown"}
+
+
+def parse_recipe(html: str, url: str, recipe_id: str | None = None) -> Parsed:
+    """The page's recipe and the reviews in its markup, or nothing when it holds no recipe."""
+    from recipe_scrapers import NoSchemaFoundInWildMode, scrape_html
+
+    oddities: Counter[str] = Counter()
+    html = _JSON_LD.sub(lambda script: script[1] + _without_stray_entries(script[2], oddities), html)
+    try:
+        scraper: Any = scrape_html(html, _address_for_scraper(html, url), supported_only=False, best_image=False)
+    except NoSchemaFoundInWildMode:
+        return Parsed()
+    markup: Json = scraper.schema.data
+
+    def read(field: str) -> Any:
+        # A site's own scraper breaks when the site is redesigned. Its schema.org markup may still be right.
+        return _attempt(getattr(scraper, field)) or _attempt(getattr(scraper.schema, field))
+
+    name, ingredients = read("title"), read("ingredients") or []
+    if not name or not (markup or ingredients):
+        return Parsed()
+    minutes = read("total_time")
+    if not minutes and any(re.search(r"[^PTDHMS0\s]", str(markup.get(key) or "")) for key in _TIMES):
+        oddities["unreadable times"] += 1
+    steps = [line.strip() for line in str(read("instructions") or "").splitlines() if line.strip()]
+    categories = str(read("category") or "").split(",") + str(read("cuisine") or "").split(",")
+    tags = dict.fromkeys(tag.strip().lower() for tag in [*categories, *(read("keywords") or [])] if tag.strip())
+    recipe_id = recipe_id or _plain(markup.get("identifier")) or url
+    recipe = {
+        "recipe_id": recipe_id,
+        "name": name,
+        "url": url,
+        "minutes": minutes or None,
+        "submitted": day(markup.get("datePublished")),
+        "author_id": _plain(read("author")),
+        "n_steps": len(steps) or None,
+        "n_ingredients": len(ingredients) or None,
+        **nutrition_columns(read("nutrients") or {}),
+        "tags": list(tags),
+        "ingredients": ingredients,
+        "steps": steps,
+        "directions": "\n".join(steps) or None,
+        "description": _plain(read("description")),
+        "rating": _stars(read("ratings"), markup.get("aggregateRating")),
+    }
+    return Parsed([Row("recipes", recipe_id, recipe), *_reviews(markup, recipe_id)], oddities=oddities)
+
+
+def review_row(
+    recipe_id: str, review_id: object, user_id: str | None, rating: float | None, date: str | None, text: str | None
+) -> Row:
+    """A review. A user counts once for a recipe, with a rated review before an unrated one."""
+    values = {"recipe_id": recipe_id, "rating": rating, "user_id": user_id, "date": date, "text": text}
+    return Row("reviews", f"{recipe_id}\t{user_id or f'#{review_id}'}", values, rank=int(rating is None))
+
+
+def day(value: Any) -> str | None:
+    """The date of an ISO time. Other spellings are left for the table's reader."""
+    text = _plain(value)
+    return text[:10] if text and re.match(r"\d{4}-\d\d-\d\d", text) else text
+
+
+def _attempt(field: Callable[[], Any]) -> Any:
+    with suppress(Exception):  # Hundreds of site scrapers each report a missing field in a way of their own.
+        return field()
+    return None
+
+
+def _plain(value: Any) -> str | None:
+    return (str(value).strip() or None) if isinstance(value, str | int) else None
+
+
+def _without_stray_entries(script: str, oddities: Counter[str]) -> str:
+    """Drop what is not an object from a list of JSON-LD nodes, where it would cost the page its recipe."""
+    stray = 0
+
+    def prune(node: Any) -> Any:
+        nonlocal stray
+        if isinstance(node, list):
+            kept = [prune(entry) for entry in node if isinstance(entry, dict | list)]
+            stray += len(node) - len(kept)
+            return kept
+        if isinstance(node, dict) and "@graph" in node:
+            graph = node["@graph"]
+            return node | {"@graph": prune(graph if isinstance(graph, list) else [graph])}
+        return node
+
+    try:
+        data = prune(json.loads(script, strict=False))
+    except (ValueError, RecursionError):
+        return script
+    if stray:
+        oddities["stray entries in JSON-LD"] += stray
+    nodes = [node for node in (data if isinstance(data, list) else [data]) if isinstance(node, dict)]
+    # The extractor also passes over nodes whose context is missing, or is an object.
+    return json.dumps([node | {"@context": "https://schema.org"} for node in nodes]).replace("</", r"<\/")
+
+
+def _address_for_scraper(html: str, url: str) -> str:
+    """A saved page lacks the host that picks its site's scraper, but usually states it."""
+    from parsel import Selector
+
+    if url.startswith(("http://", "https://")) and not url.startswith(SAVED_ORIGIN):
+        return url
+    stated = Selector(text=html, type="html").css(_OWN_ADDRESS).re_first(r"^https?://[\w.-]+(?:/.*)?$")
+    return stated or SAVED_ORIGIN
+
+
+def _stars(value: Any, rating: Any) -> float | None:
+    """A rating on the scale of five. Zero means unrated."""
+    best = rating.get("bestRating") if isinstance(rating, dict) else None
+    try:
+        stars = STARS * float(str(value).replace(",", ".")) / float(best or STARS)
+    except (TypeError, ValueError, ZeroDivisionError):
+        return None
+    return round(stars, 2) if 0 < stars < float("inf") else None
+
+
+def _reviews(markup: Json, recipe_id: str) -> list[Row]:
+    listed = markup.get("review") or markup.get("reviews") or []
+    rows = []
+    for number, review in enumerate(listed if isinstance(listed, list) else [listed]):
+        if not isinstance(review, dict):
+            continue
+        author, rating = review.get("author"), review.get("reviewRating")
+        user = _plain(author.get("name") if isinstance(author, dict) else author)
+        user = None if user is None or user.lower() in _NOBODY else user
+        stars = _stars(rating.get("ratingValue") if isinstance(rating, dict) else rating, rating)
+        text = _plain(review.get("reviewBody") or review.get("description"))
+        rows.append(review_row(recipe_id, number, user, stars, day(review.get("datePublished")), text))
+    return rows

@@ -1,0 +1,191 @@
+"""The crawl store: every page's state and rows, in any database that SQLAlchemy reaches."""
+
+import json
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from filelock import FileLock, Timeout
+from sqlalchemy.dialects.mysql import LONGTEXT
+
+from pipelines.settings import PalateError
+
+FORMAT = 1
+log = logging.getLogger("palate")
+schema = sa.MetaData()
+_Long = sa.Text().with_variant(LONGTEXT(), "mysql", "mariadb")
+_Digest = sa.String(64)  # URLs are too long for MySQL's indexes, so keys are their digests.
+
+formats = sa.Table("crawl_format", schema, sa.Column("version", sa.Integer, primary_key=True, autoincrement=False))
+locks = sa.Table("crawl_locks", schema, sa.Column("name", _Digest, primary_key=True))
+crawls = sa.Table(
+    "crawls",
+    schema,
+    sa.Column("crawl", _Digest, primary_key=True),
+    sa.Column("round", sa.Integer, nullable=False, comment="Counts the passes over the site."),
+    sa.Column("stages", sa.Text, comment="The stages that the latest round fetches."),
+    sa.Column("outcome", sa.String(16), comment="Of the latest round: open, good or failed."),
+    sa.Column("good_at", sa.Double, nullable=False, comment="When the last good round ended."),
+    sa.Column("not_before", sa.Double, nullable=False, comment="Until when the site has asked to be left alone."),
+)
+pages = sa.Table(
+    "crawl_pages",
+    schema,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("digest", _Digest, nullable=False, unique=True),
+    sa.Column("crawl", _Digest, nullable=False),
+    sa.Column("url", sa.Text, nullable=False),
+    sa.Column("stage", sa.String(64), nullable=False),
+    sa.Column("context", sa.Text, nullable=False),
+    sa.Column("round", sa.Integer, nullable=False, comment="The last round that found a link to it."),
+    sa.Column("state", sa.String(16), nullable=False),
+    sa.Column("status", sa.String(200), comment="Why it could not be read."),
+    sa.Column("tries", sa.Integer, nullable=False),
+    sa.Column("listed_version", sa.Text),
+    sa.Column("stored_version", sa.Text),
+    sa.Column("etag", sa.Text),
+    sa.Column("last_modified", sa.Text),
+    sa.Column("read_at", sa.Double),
+    sa.Column("yielded", sa.Integer, nullable=False, default=0, comment="How many rows and links are stored for it."),
+    sa.Column("oddities", sa.Text),
+    sa.Column("memo", sa.Text),
+    sa.Index("crawl_pages_queue", "crawl", "round", "state", "tries", "id"),
+)
+links = sa.Table(
+    "crawl_links",
+    schema,
+    sa.Column("page_id", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("url", sa.Text, nullable=False),
+    sa.Column("stage", sa.String(64), nullable=False),
+    sa.Column("version", sa.Text),
+    sa.Column("context", sa.Text, nullable=False),
+)
+rows = sa.Table(
+    "crawl_rows",
+    schema,
+    sa.Column("page_id", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("table_name", sa.String(64), nullable=False),
+    sa.Column("row_key", sa.Text, nullable=False),
+    sa.Column("row_rank", sa.Integer, nullable=False),
+    sa.Column("data", _Long, nullable=False),
+)
+
+
+def default_store(state_folder: Path) -> str:
+    """The URL of the SQLite store in a project's state folder."""
+    return sa.URL.create("sqlite", database=str(state_folder.resolve() / "crawls.db")).render_as_string()
+
+
+def to_json(value: Any) -> str:
+    # Half of a surrogate pair, as a site leaves by cutting a text inside an emoji, is not valid in UTF-8.
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace").decode()
+
+
+@contextmanager
+def open_store(url: str) -> Iterator[sa.Engine]:
+    """Open the store, creating it if it is new. The database's faults come out as PalateError."""
+    try:
+        engine = sa.create_engine(url)
+    except (sa.exc.ArgumentError, ImportError) as error:
+        raise PalateError(f"The crawl store's URL cannot be used: {error}") from None
+    try:
+        _prepare(engine)
+        yield engine
+    except sa.exc.DBAPIError as error:
+        engine.dispose()
+        file = _file(engine)
+        if file and getattr(error.orig, "sqlite_errorname", "") in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
+            for suffix in ("", "-wal", "-shm"):
+                with suppress(FileNotFoundError):
+                    Path(f"{file}{suffix}").replace(f"{file}.damaged{suffix}")
+            raise PalateError(
+                f"The crawl store was damaged, and is now {file}.damaged. The next run crawls from the start."
+            ) from None
+        raise PalateError(f"The crawl store {engine.url} failed: {error.orig}") from None
+    finally:
+        engine.dispose()
+
+
+@contextmanager
+def exclusive(engine: sa.Engine, name: str) -> Iterator[None]:
+    """Wait for a lock, which is also released when its process is killed."""
+    if file := _file(engine):
+        lock = FileLock(f"{file}.{name[:16]}.lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            log.info("Waiting for another run that is crawling the same site.")
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+        return
+    with suppress(sa.exc.IntegrityError), engine.begin() as db:
+        db.execute(locks.insert().values(name=name))
+    with engine.begin() as db:
+        db.execute(locks.select().where(locks.c.name == name).with_for_update())
+        yield
+
+
+def table_as_json_lines(engine: sa.Engine, crawl: str, table: str) -> bytes:
+    """One line for each key, in the order of the keys, whatever the order in which the pages were fetched."""
+    query = (
+        sa.select(rows.c.row_key, rows.c.row_rank, rows.c.data)
+        .join(pages, pages.c.id == rows.c.page_id)
+        .where(pages.c.crawl == crawl, rows.c.table_name == table)
+    )
+    best: dict[str, tuple[int, bytes]] = {}
+    with engine.connect() as db:
+        for key, rank, data in db.execution_options(yield_per=10_000).execute(query):
+            candidate = (rank, f"{data}\n".encode())
+            best[key] = min(best.get(key, candidate), candidate)
+    return b"".join(best[key][1] for key in sorted(best))
+
+
+def count_rows(db: sa.Connection, crawl: str) -> dict[str, int]:
+    query = (
+        sa.select(rows.c.table_name, sa.func.count(rows.c.row_key.distinct()))
+        .join(pages, pages.c.id == rows.c.page_id)
+        .where(pages.c.crawl == crawl)
+        .group_by(rows.c.table_name)
+    )
+    return dict(db.execute(query).all())
+
+
+def _file(engine: sa.Engine) -> Path | None:
+    return Path(engine.url.database or "") if engine.dialect.name == "sqlite" else None
+
+
+def _prepare(engine: sa.Engine) -> None:
+    if (file := _file(engine)) is None:
+        _create_or_check(engine)
+        return
+
+    @sa.event.listens_for(engine, "connect")
+    def commit_without_waiting_for_the_disk(connection: Any, record: Any) -> None:
+        # With a write-ahead log this is still safe: a power cut loses the last pages, but never half of one.
+        connection.executescript("PRAGMA busy_timeout=60000; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL")
+
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{file}.lock"):
+        _create_or_check(engine)
+
+
+def _create_or_check(engine: sa.Engine) -> None:
+    with engine.begin() as db:
+        formats.create(db, checkfirst=True)
+        version = db.scalar(sa.select(formats.c.version))
+        if version is None:
+            schema.create_all(db)
+            db.execute(formats.insert().values(version=FORMAT))
+        elif version != FORMAT:
+            raise PalateError(
+                f"The crawl store {engine.url} has format {version}, and this Palate reads format {FORMAT}. "
+                "Upgrade Palate, or remove the store to crawl from the start."
+            )
