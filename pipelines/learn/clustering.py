@@ -12,6 +12,7 @@ from sklearn.metrics import adjusted_rand_score, pairwise_distances, silhouette_
 
 SAMPLE_ROWS = 3000  # The silhouette is quadratic in rows, so k is chosen on a sample. The final fit uses every row.
 RESAMPLES = 8
+STARTS = 8  # With fewer, refits differ by their local optima and stable clusters look unstable.
 STABLE = 0.7  # Mean adjusted Rand index. An even cloud of points, cut anywhere, scores well below this.
 NEAR_BEST = 0.9  # The silhouette favours k = 2, so a finer split wins when it keeps this share of the best one.
 
@@ -58,7 +59,7 @@ def cluster(
     distinct = len(np.unique(rows[sample], axis=0))
 
     tried = [min(k, distinct)] if k else list(range(1, min(max_k, distinct) + 1))
-    fits = {count: _fit(rows[sample], mass[sample], count, seed, starts=10) for count in tried}
+    fits = {count: _fit(rows[sample], mass[sample], count, seed) for count in tried}
     choice = _score(fits, rows[sample], mass[sample], seed)
     choice["eligible"] = (choice.stability >= STABLE) & ((choice.smallest_share * len(rows)).round() >= min_size)
     chosen, reason = (tried[0], _why_set(k, tried[0])) if k else _choose(choice)
@@ -71,8 +72,8 @@ def cluster(
     return Clustering(labels, centres.set_axis(pd.Index(ids, name="cluster")).sort_index(), choice, reason)
 
 
-def _fit(rows: Floats, mass: Floats, k: int, seed: int, starts: int) -> KMeans:
-    return KMeans(k, n_init=starts, random_state=seed).fit(rows, sample_weight=mass)
+def _fit(rows: Floats, mass: Floats, k: int, seed: int) -> KMeans:
+    return KMeans(k, n_init=STARTS, random_state=seed).fit(rows, sample_weight=mass)
 
 
 def _score(fits: dict[int, KMeans], rows: Floats, mass: Floats, seed: int) -> pd.DataFrame:
@@ -85,7 +86,7 @@ def _score(fits: dict[int, KMeans], rows: Floats, mass: Floats, seed: int) -> pd
         silhouette = stability = np.nan
         if 1 < k < len(rows):
             silhouette = silhouette_score(distances, fit.labels_, metric="precomputed")
-            refits = (_fit(rows, redraw, k, seed + 1 + n, starts=3) for n, redraw in enumerate(redraws))
+            refits = (_fit(rows, redraw, k, seed + 1 + n) for n, redraw in enumerate(redraws))
             stability = float(np.mean([adjusted_rand_score(fit.labels_, refit.labels_) for refit in refits]))
         scores.append((k, silhouette, stability, np.bincount(fit.labels_, minlength=k).min() / len(rows)))
     return pd.DataFrame(scores, columns=["k", "silhouette", "stability", "smallest_share"])

@@ -58,7 +58,7 @@ _VOCABULARY = frozenset().union(
 
 
 def read_opening(text: str, decimal_mark: str | None) -> Opening:
-    """Lines that differ still open alike, so the text is cut at the first word that must be food, and that is cached."""
+    """Lines that differ still open alike, so what stands before the first word of food is read once and cached."""
     end = 0
     for chunk in text.split(" "):
         if _is_food(chunk) and text.rfind("(", 0, end) <= text.rfind(")", 0, end):

@@ -4,13 +4,14 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
+from pipelines.recipes.words import word_set
 from pipelines.settings import PalateError
 
-_POINT_LANGUAGES = frozenset("en ga he hi ja ko ms mt ta th tl zh".split())
-_COMMA_LANGUAGES = frozenset(
-    "af bg ca cs da de el es et fi fr hr hu id is it lt lv nb nl no pl pt ro ru sk sl sr sv tr uk vi".split()
+_POINT_LANGUAGES = word_set("en ga he hi ja ko ms mt ta th tl zh")
+_COMMA_LANGUAGES = word_set(
+    """af bg ca cs da de el es et fi fr hr hu id is it lt lv nb nl no pl pt ro ru sk sl sr sv tr uk vi"""
 )
-_POINT_REGIONS = frozenset("CH DO GT HN LI MX NI PA PE PR SV US".split())
+_POINT_REGIONS = word_set("CH DO GT HN LI MX NI PA PE PR SV US")
 
 
 @dataclass(frozen=True)

@@ -98,7 +98,7 @@ def _find(key: Key) -> Ingredient | None:
             known = KNOWN_NAMES.get(key[start:]) or KNOWN_NAMES.get((word, *without_descriptors(key[start + 1 :])))
             if known:
                 another_base = variety and word in words.BASES and start == len(key) - 1
-                dried_produce = "dried" in key[:start] and known.role in ("fruit", "vegetable")
+                dried_produce = "dried" in key[:start] and known.role in ("fruit", "vegetable", "tomato", "onion")
                 return None if another_base or dried_produce else known
         if word in _FOODS:
             return None

@@ -5,6 +5,8 @@ from functools import cache
 
 import pint
 
+from pipelines.recipes.words import word_set
+
 # Our name: (its definition for pint, other spellings). Plurals in -s and -es are added below.
 _MEASURED = {
     "cup": ("cup", "c cupful"),
@@ -38,13 +40,11 @@ _IMPERIAL = _METRIC | {
 _BY_REGION = {"US": {}, "AU": _IMPERIAL | {"tbsp": "20 ml"}} | dict.fromkeys(("GB", "IE", "NZ", "CA", "ZA"), _IMPERIAL)
 
 LENGTHS = frozenset({"inch", "cm", "mm"})
-CONTAINERS = frozenset(
-    "bag bar block bottle box can carton container envelope jar package pot pouch punnet tub tube".split()
-)
-PIECES = frozenset(
-    "ball batch branch bulb bunch chunk clove cube dollop drizzle ear glass glug handful head knob leaf link loaf piece "
-    "rack rasher recipe rib scoop shake sheet shot slice spear splash sprig sprinkle square stalk stem stick strip "
-    "wedge".split()
+CONTAINERS = word_set("bag bar block bottle box can carton container envelope jar package pot pouch punnet tub tube")
+PIECES = word_set(
+    """ball batch branch bulb bunch chunk clove cube dollop drizzle ear glass glug handful head knob leaf link loaf
+    piece rack rasher recipe rib scoop shake sheet shot slice spear splash sprig sprinkle square stalk stem stick
+    strip wedge"""
 )
 _ALSO = {
     "package": "pack packet pkg pkt",

@@ -9,10 +9,9 @@ from hypothesis import strategies as st
 from pipelines.recipes.lines import MAX_LINE_LENGTH, parse_ingredient
 from pipelines.settings import PalateError
 
-PIECES = [
-    *'1 2 12 0 1/2 1/0 ½ 1,250 0,5 .5 00 ² ٣ 2% - / ( ) [ ] , ; x + & " to or and plus minus a half dozen'.split(),
-    *"cup g oz lb fl can cloves each of juice large chopped fresh butter eggs flour about &#189; &amp; İ".split(),
-]
+WORDS = """1 2 12 0 1/2 1/0 ½ 1,250 0,5 .5 00 ² ٣ 2% - / ( ) [ ] , ; x + & " to or and plus minus a half dozen
+cup g oz lb fl can cloves each of juice large chopped fresh butter eggs flour about &#189; &amp; İ"""
+PIECES = WORDS.split()
 recipe_like = st.tuples(st.lists(st.sampled_from(PIECES), max_size=14), st.sampled_from([" ", " ", ""])).map(
     lambda drawn: drawn[1].join(drawn[0])
 )

@@ -1,0 +1,1 @@
+"""Many recipes for one dish, blended into the few styles that they come down to."""
