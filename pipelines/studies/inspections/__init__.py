@@ -1,0 +1,1 @@
+"""Which restaurants to inspect next."""
