@@ -1,13 +1,12 @@
 """The crawl's own process, which Twisted needs because its reactor cannot be started twice.
 
-It reads its job from standard input, prints its progress, and leaves its results in the store.
+It reads its job from standard input, prints its progress as JSON Lines, and leaves its results in the store.
 """
 
 import json
 import os
 import sys
 import threading
-from functools import partial
 from pathlib import Path
 
 from scrapy.crawler import AsyncCrawlerProcess
@@ -22,12 +21,15 @@ from scrapers.store import open_store
 
 def main() -> None:
     job = json.loads(sys.stdin.readline())
+    events, sys.stdout = sys.stdout, sys.stderr  # A library's stray print must not pass for an event.
     threading.Thread(target=_end_with_parent, daemon=True).start()
     plan = Plan(Crawl.model_validate(job["crawl"]), Path(job["root"]))
     with open_store(job["store"]) as engine, engine.connect() as db:
         process = AsyncCrawlerProcess(scrapy_settings(plan))
         crawler = process.create_crawler(StoreSpider)
-        process.crawl(crawler, plan, Frontier(db, plan), partial(print, flush=True))
+        process.crawl(
+            crawler, plan, Frontier(db, plan), lambda event: print(json.dumps(event), file=events, flush=True)
+        )
         process.start(install_signal_handlers=False)
         spider = crawler.spider
         if not (isinstance(spider, StoreSpider) and spider.is_finished):

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -23,7 +23,12 @@ log = logging.getLogger("palate")
 
 
 def run_crawl(
-    crawl: Crawl, store_url: str, root: Path, tables: Collection[str] | None = None, stage: str | None = None
+    crawl: Crawl,
+    store_url: str,
+    root: Path,
+    tables: Collection[str] | None = None,
+    stage: str | None = None,
+    on_progress: Callable[[int, int], None] = lambda done, known: None,
 ) -> CrawlStatistics:
     """Bring the store up to date with the site, for the given tables (by default all) or for a single stage.
 
@@ -49,7 +54,7 @@ def run_crawl(
                 minutes = (latest.not_before - time.time()) / 60
                 raise PalateError(f"{plan.label} asked for a pause (Retry-After). Run again in {minutes:,.0f} minutes.")
             log.info("%s %s.", "Resuming the crawl of" if begin_round(db, plan.key, stages) else "Crawling", plan.label)
-        _run_child(plan, store_url)
+        _run_child(plan, store_url, on_progress)
         with engine.begin() as db:
             statistics = measure(db, plan, stages, time.time() - asked_at)
             if reason := fault(statistics, plan, stages):
@@ -87,7 +92,7 @@ def _check(plan: Plan) -> None:
             raise PalateError(f"`next_page` is not a CSS selector: {error}") from None
 
 
-def _run_child(plan: Plan, store_url: str) -> None:
+def _run_child(plan: Plan, store_url: str, on_progress: Callable[[int, int], None]) -> None:
     job = {"crawl": plan.crawl.model_dump(mode="json"), "root": str(plan.root), "store": store_url}
     command = [sys.executable, "-P", "-X", "utf8", "-m", "scrapers.child"]
     with (
@@ -100,8 +105,12 @@ def _run_child(plan: Plan, store_url: str) -> None:
         try:
             with suppress(BrokenPipeError):
                 print(json.dumps(job), file=child.stdin, flush=True)
-            for line in child.stdout:
-                log.info("%s", line.rstrip())
+            for event in map(json.loads, child.stdout):
+                if "note" in event:
+                    log.info("%s", event["note"])
+                else:
+                    log.info("Crawling %s: %d of %d known pages done.", plan.label, event["done"], event["known"])
+                    on_progress(event["done"], event["known"])
             child.wait()
         finally:
             child.kill()

@@ -70,7 +70,7 @@ class Frontier:
             return Parsed()
         with self._db.begin():
             stored = self._db.execute(rows.select().where(rows.c.page_id == entry.id).order_by(rows.c.position))
-            kept = [Row(row.table_name, row.row_key, json.loads(row.data), row.row_rank) for row in stored]
+            kept = [Row(row.table_name, json.loads(row.row_key), json.loads(row.data), row.row_rank) for row in stored]
         return Parsed(kept, memo=json.loads(entry.memo))
 
     def store(self, entry: Entry, parsed: Parsed, etag: str | None, last_modified: str | None) -> None:
@@ -82,7 +82,7 @@ class Frontier:
         new_rows = (
             {
                 "table_name": row.table,
-                "row_key": to_json(row.key)[1:-1],
+                "row_key": to_json(row.key),
                 "row_rank": row.rank,
                 "data": to_json(row.values),
             }

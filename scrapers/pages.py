@@ -4,8 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from w3lib.encoding import html_to_unicode
-
 from pipelines.tables.crawl import Crawl
 
 Json = dict[str, Any]
@@ -58,15 +56,14 @@ class Page:
 
     @property
     def text(self) -> str:
-        return html_to_unicode(self.content_type, self.body, auto_detect_fun=_guess_encoding)[1]
+        from w3lib.encoding import html_body_declared_encoding, html_to_unicode, http_content_type_encoding
 
-
-def _guess_encoding(body: bytes) -> str:
-    try:
-        body.decode()
-    except UnicodeDecodeError:
-        return "cp1252"
-    return "utf-8"
+        if http_content_type_encoding(self.content_type) or html_body_declared_encoding(self.body):
+            return html_to_unicode(self.content_type, self.body)[1]
+        try:
+            return self.body.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            return html_to_unicode("text/html; charset=cp1252", self.body)[1]
 
 
 @dataclass(frozen=True)
@@ -85,10 +82,11 @@ class Stage:
 
 @dataclass(frozen=True)
 class Site:
-    """How to crawl the host `name`. Its `api_hosts` may be asked too."""
+    """How to crawl the host `name`. Its `api_hosts` may be asked too, and `jobs` names stages to offer singly."""
 
     name: str
     tables: tuple[str, ...]
     stages: tuple[Stage, ...]
     seeds: Callable[[Crawl, Sequence[str]], list[Link]]
     api_hosts: tuple[str, ...] = ()
+    jobs: Callable[[Crawl], Sequence[str]] = lambda crawl: ()

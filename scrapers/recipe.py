@@ -2,6 +2,7 @@
 
 import json
 import re
+import warnings
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
@@ -36,6 +37,7 @@ def parse_recipe(html: str, url: str, recipe_id: str | None = None) -> Parsed:
     name, ingredients = read("title"), read("ingredients") or []
     if not name or not (markup or ingredients):
         return Parsed()
+    ingredients = _as_written(ingredients, _attempt(scraper.schema.ingredients) or [])
     minutes = read("total_time")
     if not minutes and any(re.search(r"[^PTDHMS0\s]", str(markup.get(key) or "")) for key in _TIMES):
         oddities["unreadable times"] += 1
@@ -78,9 +80,16 @@ def day(value: Any) -> str | None:
 
 
 def _attempt(field: Callable[[], Any]) -> Any:
-    with suppress(Exception):  # Hundreds of site scrapers each report a missing field in a way of their own.
+    # Hundreds of site scrapers each report a missing field in a way of their own.
+    with suppress(Exception), warnings.catch_warnings(action="ignore"):
         return field()
     return None
+
+
+def _as_written(lines: list[str], marked_up: list[str]) -> list[str]:
+    """Keep the page's own wording where a site's scraper has only moved the words about."""
+    is_reordered = [sorted(line.split()) for line in lines] == [sorted(line.split()) for line in marked_up]
+    return marked_up if is_reordered else lines
 
 
 def _plain(value: Any) -> str | None:

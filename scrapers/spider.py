@@ -11,12 +11,12 @@ from scrapy.http import Response
 
 from scrapers.discovery import INDEX_SIZE_FACTOR
 from scrapers.frontier import Entry, Frontier, link_of
-from scrapers.pages import Page, Unreadable
+from scrapers.pages import Json, Page, Unreadable
 from scrapers.plan import Plan, host_of
 from scrapers.politeness import AGENT, TRIES, GaveUp, Manners, Skipped, describe, is_passing
 from scrapers.statistics import State
 
-PROGRESS_EVERY_S = 5
+FIRST_PROGRESS_S, RAREST_PROGRESS_S = 3.0, 60.0
 TIMEOUT_S = 30
 
 
@@ -57,15 +57,15 @@ def scrapy_settings(plan: Plan) -> dict[str, Any]:
 class StoreSpider(Spider):
     name = "palate"
 
-    def __init__(self, plan: Plan, frontier: Frontier, say: Callable[[str], None]) -> None:
+    def __init__(self, plan: Plan, frontier: Frontier, tell: Callable[[Json], None]) -> None:
         super().__init__()
-        self.crawl, self.label, self.frontier, self.say = plan.crawl, plan.label, frontier, say
+        self.crawl, self.frontier, self.tell = plan.crawl, frontier, tell
         self.stages = {stage.name: stage for stage in plan.site.stages}
         self.manners = Manners(
             allowed=None if plan.crawl.is_saved else plan.hosts,
             delay_s=0 if plan.crawl.is_saved else plan.crawl.delay_s,
             patience_s=plan.crawl.patience_s,
-            say=say,
+            say=lambda note: tell({"note": note}),
             on_retry_after=frontier.leave_alone,
         )
         self.is_finished = False
@@ -82,13 +82,14 @@ class StoreSpider(Spider):
 
     async def _visit_all(self) -> None:
         await asyncio.sleep(max(0, self.frontier.not_before - time.time()))
-        reported_at = time.monotonic()
+        interval_s = FIRST_PROGRESS_S
+        report_at = time.monotonic() + interval_s
         while entry := self.frontier.next():
-            if time.monotonic() - reported_at > PROGRESS_EVERY_S:
-                reported_at, listed = time.monotonic(), self.frontier.listed.total()
-                self.say(
-                    f"Crawling {self.label}: {listed - self.frontier.remaining():,} of {listed:,} known pages done."
-                )
+            if time.monotonic() > report_at:
+                known = self.frontier.listed.total()
+                self.tell({"done": known - self.frontier.remaining(), "known": known})
+                interval_s = min(1.2 * interval_s, RAREST_PROGRESS_S)  # A crawl of days must not flood the log.
+                report_at = time.monotonic() + interval_s
             try:
                 await self._visit(entry)
             except GaveUp:

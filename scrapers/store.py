@@ -81,6 +81,15 @@ def default_store(state_folder: Path) -> str:
     return sa.URL.create("sqlite", database=str(state_folder.resolve() / "crawls.db")).render_as_string()
 
 
+def configured_store(url: str, root: Path) -> str:
+    """A SQLite file's path is relative to the project, as all paths are."""
+    if url.partition(":")[0] != "sqlite":
+        return url
+    if (file := url.partition(":///")[2]) in ("", ":memory:"):
+        raise PalateError("crawl_store must outlast the run. Name a file, as in sqlite:///crawls.db.")
+    return sa.URL.create("sqlite", database=str(root / file)).render_as_string()
+
+
 def to_json(value: Any) -> str:
     # Half of a surrogate pair, as a site leaves by cutting a text inside an emoji, is not valid in UTF-8.
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace").decode()

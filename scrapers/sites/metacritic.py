@@ -150,4 +150,5 @@ SITE = Site(
     tuple(stage for kind in KINDS for stage in _stages(kind)),
     seeds,
     api_hosts=(API_HOST,),
+    jobs=lambda crawl: [stage.name for kind in KINDS if kind.name in crawl.kinds for stage in _stages(kind)],
 )

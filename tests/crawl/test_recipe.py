@@ -1,0 +1,115 @@
+import gzip
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pipelines.settings import PalateError
+from scrapers.extract import extract_page
+from scrapers.nutrition import nutrition_columns
+from scrapers.recipe import parse_recipe
+from scrapers.store import to_json
+
+OATS = {"@type": "Recipe", "name": "Oat rounds", "recipeIngredient": ["90 g oats"]}
+
+
+def parse(markup):
+    return parse_recipe(f'<script type="application/ld+json">{json.dumps(markup)}</script>', "https://example.com/r")
+
+
+@pytest.mark.parametrize(("time", "minutes"), [("a little while", None), ("PT2700S", 45), ("P2D", 2880)])
+def test_an_unreadable_time_is_missing_and_counted(time, minutes):
+    parsed = parse(OATS | {"totalTime": time})
+
+    assert parsed.rows[0].values["minutes"] == minutes
+    assert parsed.oddities == ({} if minutes else {"unreadable times": 1})
+
+
+@pytest.mark.parametrize("markup", [{"@graph": [None, 7, OATS]}, [None, 7, OATS]])
+def test_stray_entries_do_not_lose_the_recipe(markup):
+    parsed = parse(markup)
+
+    assert [row.values["ingredients"] for row in parsed.rows] == [["90 g oats"]]
+    assert parsed.oddities == {"stray entries in JSON-LD": 2}
+
+
+@pytest.mark.parametrize("html", ["", "<p>Hello</p>", '<script type="application/ld+json">{"@type": </script>'])
+def test_a_page_without_a_recipe_gives_nothing(html):
+    assert not parse_recipe(html, "https://example.com/r").rows
+
+
+def test_ratings_are_out_of_five_and_anonymous_reviews_stay_apart():
+    reviews = [
+        {"author": {"name": "u1"}, "reviewRating": {"ratingValue": "8", "bestRating": "10"}},
+        {"author": "Anonymous", "reviewRating": {"ratingValue": 0}, "datePublished": "2020-05-06T07:08Z"},
+        {"author": "Anonymous", "reviewRating": {"ratingValue": "4,5"}},
+        None,
+    ]
+    recipe, *rows = parse(OATS | {"review": reviews, "aggregateRating": {"ratingValue": 90, "bestRating": 100}}).rows
+
+    assert recipe.values["rating"] == 4.5
+    assert [(row.values["user_id"], row.values["rating"]) for row in rows] == [("u1", 4), (None, None), (None, 4.5)]
+    assert rows[1].values["date"] == "2020-05-06" and len({row.key for row in rows}) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "column", "value"),
+    [
+        ("sodiumContent", "240", "sodium_pdv", 10),
+        ("sodiumContent", "0.24 g", "sodium_pdv", 10),
+        ("sodiumContent", "1,200 milligrams sodium", "sodium_pdv", 50),
+        ("fatContent", "13 grams fat", "total_fat_pdv", 20),
+        ("fatContent", "12 %", "total_fat_pdv", 12),
+        ("proteinContent", "a little", "protein_pdv", None),
+        ("calories", "837 kJ / 200 kcal", "calories", 200),
+    ],
+)
+def test_nutrition_is_converted_to_the_contract(name, text, column, value):
+    assert nutrition_columns({name: text})[column] == value
+
+
+FIELDS = (
+    "name identifier author datePublished totalTime keywords recipeCategory recipeIngredient recipeInstructions "
+    "nutrition calories description aggregateRating review reviewRating ratingValue bestRating text"
+)
+KEYS = st.sampled_from(FIELDS.split())
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3),
+    max_leaves=6,
+)
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.dictionaries(KEYS, VALUES, max_size=4))
+def test_odd_fields_never_cost_a_page_its_recipe(fields):
+    rows = parse(fields | OATS).rows
+
+    assert rows[0].values["name"] == "Oat rounds"
+    for row in rows:
+        json.dumps(json.loads(to_json(row.values)), allow_nan=False)
+
+
+def test_extract_reads_a_saved_page_in_any_encoding_and_names_faults(tmp_path):
+    markup = json.dumps(OATS | {"name": "Crème"}, ensure_ascii=False)
+    (tmp_path / "a.html").write_text(f'<script type="application/ld+json">{markup}</script>', encoding="cp1252")
+    (tmp_path / "b.html").write_text("<p>Hello</p>")
+
+    assert extract_page(str(tmp_path / "a.html"))["name"] == "Crème"
+    with pytest.raises(PalateError, match=r"no schema\.org recipe"):
+        extract_page(str(tmp_path / "b.html"))
+    with pytest.raises(PalateError, match="cannot be read"):
+        extract_page(str(tmp_path / "c.html"))
+
+
+def test_saved_pages_of_sixty_sites(real_data):
+    pages = sorted((real_data / "recipe-pages").glob("*.html.gz"))
+    wrong = []
+    for page in pages:
+        expected = json.loads(gzip.decompress(page.with_name(page.name.replace(".html.", ".json.")).read_bytes()))
+        record = extract_page(str(page))
+        if (record["name"], record["ingredients"]) != (expected["title"], expected["ingredients"]):
+            wrong.append(page.name)
+
+    assert len(pages) == 60 and wrong == []
