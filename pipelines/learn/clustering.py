@@ -10,6 +10,8 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, pairwise_distances, silhouette_score
 
+from pipelines.learn.choice import Candidate, Search, Trial
+
 SAMPLE_ROWS = 3000  # The silhouette is quadratic in rows, so k is chosen on a sample. The final fit uses every row.
 RESAMPLES = 8
 STARTS = 8  # With fewer, refits differ by their local optima and stable clusters look unstable.
@@ -34,6 +36,22 @@ class Clustering:
     @property
     def k(self) -> int:
         return len(self.centres)
+
+    @property
+    def search(self) -> Search:
+        """The choice of k as a release logs it to MLflow. One cluster is the baseline, with a silhouette of 0."""
+        scores = self.choice.set_index("k").silhouette.fillna(0.0).sort_values(ascending=False)
+        trials = tuple(
+            Trial(Candidate("k-means", {"k": int(k)}), score, tags=("baseline",) if k == 1 else ())
+            for k, score in scores.items()
+        )
+        split = f"each refitted {RESAMPLES} times on reweighted rows"
+        return Search("silhouette", split, trials, Candidate("k-means", {"k": self.k}), self.reason)
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        """k, and the chosen split's silhouette and stability where it has them."""
+        return self.choice.loc[self.choice.chosen, ["k", "silhouette", "stability"]].iloc[0].dropna().to_dict()
 
 
 def cluster(

@@ -22,6 +22,8 @@ def test_finds_planted_clusters_and_numbers_them_by_size():
     assert found.labels.tolist() == np.array([3, 1, 2])[truth].tolist()
     assert found.choice.k[found.choice.chosen].tolist() == [3]
     assert "k = 3" in found.reason
+    assert found.search.chosen == found.search.trials[0].candidate
+    assert (found.search.chosen.params, found.metrics["stability"]) == ({"k": 3}, 1)
 
 
 def test_finds_one_cluster_in_an_even_cloud():

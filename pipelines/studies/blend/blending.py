@@ -40,17 +40,18 @@ def make_blends(styles: Styles, weighed: Weighed, match: str | None) -> Blends |
         exact = compose(grams, members.weight, lines, weighed.ingredients).assign(blend=int(blend))
         card = measure_out(exact, 1).query("~optional").set_index("ingredient").grams
         others = styles.grams.loc[sources.index.difference(members.index)]
+        methods = pd.Series({row: _prose(steps) for row, steps in members.directions.dropna().items()})
         nearest = _nearest(card, grams, styles.space)
         rows.append(
             {
                 "blend": int(blend),
                 "name": _name(dish, card, grams, others, roles, largest=blend == 1),
                 "recipes": int((styles.recipes.cluster == blend).sum()),
-                **_usual_baking(members.directions.dropna()),
+                **_usual_baking(methods),
                 "nearest": members.at[nearest, "name"],
                 "nearest_url": members.at[nearest, "url"],
                 "difference": _difference(card, grams.loc[nearest]),
-                "method": _steps(members.directions.dropna().get(nearest, [])),
+                "method": methods.get(nearest, ""),
                 "unweighed": _often_unweighed(lines, card.index),
             }
         )
@@ -68,7 +69,7 @@ def _name(
     """Name a style for what its card has and the other styles' recipes mostly lack, or else for what it has more of."""
     if others.empty:
         return f"Classic {dish}"
-    heaviest = card.sort_values().groupby(roles).tail(1).index
+    heaviest = card.sort_values(ascending=False).groupby(roles).head(1).index
     heaviest = heaviest[[name.rstrip("s") not in dish for name in heaviest]]
     inside, outside = (
         by_role(shares(frame), roles)[roles[heaviest]].set_axis(heaviest, axis=1) for frame in (grams, others)
@@ -76,7 +77,7 @@ def _name(
     lead = ((inside > 0).mean() - (outside > 0).mean()).combine(
         ((grams > 0).mean() - (others > 0).mean())[heaviest], max
     )
-    marks = list(lead[lead >= DISTINCTIVE].nlargest(2).index)
+    marks = ["added liquid" if name == "water" else name for name in lead[lead >= DISTINCTIVE].nlargest(2).index]
     if largest and (not marks or len(grams) > len(others)):
         return f"Classic {dish}"
     lacked = (by_role(others, roles) > 0).mean() - (by_role(grams, roles) > 0).mean()
@@ -111,9 +112,9 @@ def _difference(card: pd.Series, recipe: pd.Series) -> str:
 
 
 def _usual_baking(directions: pd.Series) -> dict[str, float | None]:
-    """The commonest temperature, to 25 °F, and the median time at it. Both are blank unless the style is often baked."""
+    """The commonest temperature, to 25 °F, and the median time at it. Blank unless the style is often baked."""
     found = pd.DataFrame(
-        [asdict(read_baking(_steps(steps))) for steps in directions], columns=["oven_f", "minutes"], dtype=float
+        [asdict(read_baking(steps)) for steps in directions], columns=["oven_f", "minutes"], dtype=float
     )
     oven = (found.oven_f / 25).round() * 25
     if not oven.notna().mean() >= OFTEN:
@@ -123,8 +124,9 @@ def _usual_baking(directions: pd.Series) -> dict[str, float | None]:
     return {"oven_f": usual, "minutes": round(times.median()) if len(times) else None}
 
 
-def _steps(directions: list[str]) -> str:
-    return "\n".join(filter(None, directions))
+def _prose(steps: list[str]) -> str:
+    """Directions come as a list of steps, or as one text that was cut at its commas."""
+    return "".join(step + ("\n" if step.endswith((".", "!", ")")) else ", ") for step in steps).rstrip(",\n ")
 
 
 def _often_unweighed(lines: pd.DataFrame, on_card: pd.Index) -> str:

@@ -50,7 +50,7 @@ def compose(grams: pd.DataFrame, weight: pd.Series, lines: pd.DataFrame, ingredi
 
 
 def ratio_ranges(grams: pd.DataFrame, items: pd.DataFrame, roles: pd.Series) -> pd.DataFrame:
-    """For each main role, the range of its mass over the base's in the source recipes. Bakers take flour as the base."""
+    """Each main role's mass over the base's, as a range over the source recipes. Bakers take flour as the base."""
     on_card = items[~items.optional].groupby("role").grams.sum().sort_values(ascending=False)
     base = "flour" if on_card.get("flour", 0) >= 0.1 * on_card.sum() else on_card.index[0]
     main = on_card.index[(on_card >= 0.03 * on_card.sum()) | on_card.index.isin(["leaven", "salt"])].drop(base)

@@ -15,9 +15,8 @@ MOST_LABELS = 45
 _LEAF_GAP = 10  # SciPy puts leaves at 5, 15, 25 and so on.
 
 
-def dendrogram(styles: Styles, seed: int) -> Chart | None:
-    if styles.space is None:
-        return None
+def dendrogram(styles: Styles, seed: int) -> Chart:
+    assert styles.space
     grams = styles.grams.sample(min(len(styles.grams), MOST_LEAVES), random_state=seed).sort_index()
     tree = hierarchy.dendrogram(hierarchy.linkage(styles.space.place(grams), "ward"), no_plot=True)
     leaves = styles.recipes.loc[grams.index[tree["leaves"]]]

@@ -3,9 +3,9 @@
 import pandas as pd
 from sklearn.neighbors import NearestNeighbors
 
-from pipelines.studies.blend.wording import listed
 from pipelines.studies.blend.vectors import by_role, fit_space, shares
 from pipelines.studies.blend.weighing import NO_AMOUNT, Weighed
+from pipelines.studies.blend.wording import listed
 
 MAX_UNWEIGHED = 0.25
 STAPLE_USE = 0.85

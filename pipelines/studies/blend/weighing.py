@@ -1,11 +1,11 @@
 """Turns each recipe's lines into grams of named ingredients."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import pandas as pd
 
+from pipelines.recipes import words
 from pipelines.recipes.lines import IngredientLine, parse_ingredient, unit_weights, weigh
 from pipelines.recipes.locales import read_locale
 from pipelines.recipes.merging import merge_names
@@ -14,7 +14,8 @@ from pipelines.recipes.units import CONTAINERS, SPELLINGS, sizes
 from pipelines.settings import PalateError
 
 NO_AMOUNT = "no amount"
-_NEXT_LINE = re.compile(r", (?=[\d¼-¾⅐-⅞]|salt\b)")
+_REMARK_OPENERS = words.PREPARATIONS | words.ADVERBS | words.NAME_ENDS | {"or", "and", "room", "with"}
+_REMARK = f"(?:{'|'.join(sorted(_REMARK_OPENERS - {'about', 'approximately', 'optional', '+', '-'}))})\\b"
 _BY_WEIGHT = ("meat", "legume", "vegetable", "tomato", "sauce", "cream", "cocoa", "grain", "mix")
 
 Weights = Mapping[str, Mapping[str, float]]
@@ -72,10 +73,14 @@ def weigh_recipes(recipes: pd.DataFrame, locale: str | None, merges: Mapping[str
 
 
 def _lines_of(lists: pd.Series) -> pd.Series:
-    """One row for each line. Some exports join a recipe's lines with commas, into a list of one."""
-    lines = lists.explode().dropna().astype("str")
-    joined = ~lines.index.duplicated(keep=False)
-    return lines.mask(joined, lines.str.replace(_NEXT_LINE, "\n", regex=True)).str.split("\n").explode().astype("str")
+    """One row for each line. An export that joins lines with commas gets cut at every comma, so mend those cuts."""
+    pieces = lists.explode().dropna().astype("str")
+    text = pieces.reset_index(drop=True)
+    after_adjective = text.str.replace(r"^.* ", "", regex=True).isin(words.ADJECTIVES).shift(fill_value=False)
+    continues = text.str.match(_REMARK) & ~text.str.contains(" of ") | after_adjective & text.str.match("[a-z]")
+    starts = ~(continues & pieces.index.duplicated())
+    mended = (text.where(starts, ", " + text)).groupby(starts.cumsum()).sum()
+    return mended.set_axis(pieces.index[starts])
 
 
 def _entry(name: str, listed: Ingredient | None, weights: Weights, locale: str | None) -> Ingredient | None:
