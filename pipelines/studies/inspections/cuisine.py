@@ -9,37 +9,34 @@ from pipelines.text.tokens import Counts, count_items, words
 NO_CUISINE = "none listed"
 
 # Only these say how a place serves, not whose food. Any category that is not listed is treated as a cuisine.
-FORMATS = frozenset(
-    """
+_FORMATS = """
     adult entertainment; arts & entertainment; bakeries; bakery; bar; bars; breakfast & brunch; breweries; buffet;
     buffets; cafe; cafes; cafeteria; caterer; caterers; cocktail bars; coffee & tea; convenience stores; dance clubs;
     deli; delis; desserts; diner; diners; dive bars; donuts; event planning & services; fast food; food; food court;
     food delivery services; food stands; food truck; food trucks; gastropubs; grocery; hotels; hotels & travel;
     ice cream & frozen yogurt; juice bars & smoothies; lounges; music venues; nightlife; pub; pubs; restaurant;
     restaurants; salad; sandwiches; shopping; specialty food; sports bars; takeaway; venues & event spaces; wine bars
-    """.replace("\n    ", " ")
-    .strip()
-    .split("; ")
-)
+"""
 _PEOPLES = """
     afghan african american arab arabic armenian asian bangladeshi basque belgian brazilian british burmese cajun
     cambodian cantonese caribbean china chinese colombian creole cuban dominican eastern ethiopian ethnic european
-    filipino french german greek haitian halal hawaiian himalayan hungarian india indian indonesian iranian irish italian
-    italy jamaican japan japanese jewish korean kosher latin latino lebanese malaysian mediterranean mex mexican mexico
-    mongolian moroccan nepalese pakistani persian peruvian polish portuguese puerto rican russian salvadoran senegalese
-    sichuan somali soul spanish szechuan taiwanese thai tibetan turkish venezuelan vietnamese
+    filipino french german greek haitian halal hawaiian himalayan hungarian india indian indonesian iranian irish
+    italian italy jamaican japan japanese jewish korean kosher latin latino lebanese malaysian mediterranean mex
+    mexican mexico mongolian moroccan nepalese pakistani persian peruvian polish portuguese puerto rican russian
+    salvadoran senegalese sichuan somali soul spanish szechuan taiwanese thai tibetan turkish venezuelan vietnamese
 """
 _DISHES = """
     arepa authentic baklava banh bao bibimbap biryani bulgogi burrito cannoli carnitas chinatown chow curry dim dosa
-    dumpling empanada enchilada falafel gnocchi guacamole gyro hummus injera jerk kebab kimchi lassi maki masala mein miso
-    naan nigiri noodle pad paella paneer pasta pho pita pizza plantain pupusa quesadilla ramen rangoon ravioli rice salsa
-    samosa sashimi shawarma sushi taco tamale tandoori tapas tempura teriyaki tikka tofu tortilla udon wonton
+    dumpling empanada enchilada falafel gnocchi guacamole gyro hummus injera jerk kebab kimchi lassi maki masala mein
+    miso naan nigiri noodle pad paella paneer pasta pho pita pizza plantain pupusa quesadilla ramen rangoon ravioli
+    rice salsa samosa sashimi shawarma sushi taco tamale tandoori tapas tempura teriyaki tikka tofu tortilla udon
+    wonton
 """
 _LEAST_TEXTS, _TELLING_SHARE, _TELLING_LIFT = 10, 0.5, 3
 
 
 def is_format(category: str) -> bool:
-    return category.strip().casefold() in FORMATS
+    return category.strip().casefold() in map(str.strip, _FORMATS.split(";"))
 
 
 def main_cuisine(categories: pd.Series) -> pd.Series:

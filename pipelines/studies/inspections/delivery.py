@@ -6,6 +6,8 @@ from matplotlib.axes import Axes
 
 from pipelines.report.canvas import ACCENT, GREY, INK, MUTED, SERIES, WARM, chart
 from pipelines.report.part import Block, Chart, Part, Section, Table
+from pipelines.studies.inspections.design import Design
+from pipelines.studies.inspections.model import Forecaster, forecast
 from pipelines.studies.inspections.records import Records
 from pipelines.studies.inspections.worklist import OVERDUE, RANDOM, RISK, Shares, fill_worklist
 
@@ -94,11 +96,29 @@ def _apart(centres: pd.DataFrame, span: pd.Series) -> pd.DataFrame:
     return centres[~np.tril(close, -1).any(axis=1)]
 
 
-def submission_part(planned: pd.DataFrame, forecasts: pd.DataFrame) -> Part:
+def submission_part(planned: pd.DataFrame, design: Design, model: Forecaster) -> Part:
     if planned.empty:
         return Part()
-    rows = planned.reset_index(drop=True)
+    rows, forecasts = planned.reset_index(drop=True), forecast(model, design.evidence, planned)
     rows["inspection_id"] = rows["inspection_id"].fillna(pd.Series(rows.index + 1).astype("str"))
     rows["date"] = rows["date"].dt.strftime("%Y-%m-%d")
     rows = rows[["inspection_id", "date", "business_id"]].join(forecasts.drop(columns="risk").round(3))
     return Part(tables={"submission": rows.rename(columns=_SUBMISSION)}, deliverables=["submission"])
+
+
+def model_part(design: Design, model: Forecaster) -> Part:
+    records, strays = design.records, design.reviews.strays
+    limits = [
+        *records.notes,
+        "Only inspected businesses have results, so the model inherits whatever chose those visits.",
+    ]
+    if strays:
+        limits.append(f"Reviews left out because their business is unknown or out of scope: {strays:,}.")
+    return Part(
+        models={"violations": {"forecaster": model.state(), "evidence": design.evidence.state()}},
+        tables={
+            "inspections": records.visits[["business_id", "date", "kind", *records.weights]],
+            "businesses": records.businesses,
+        },
+        limits=limits,
+    )

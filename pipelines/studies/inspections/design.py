@@ -46,9 +46,8 @@ class Period:
 
 def build_design(records: Records, reviews: Reviews, horizon_days: int, seed: int) -> Design:
     businesses = records.businesses
-    evidence = Evidence(
-        records.visits, places.attributes(businesses), places.groups(businesses), reviews.signals, horizon_days
-    )
+    ids, attributes = businesses["business_id"].tolist(), places.attributes(businesses)
+    evidence = Evidence(ids, records.visits, attributes, places.groups(businesses), reviews.signals, horizon_days)
     outcomes = pd.concat([records.visits] * 2, ignore_index=True)
     anywhere, near = np.random.default_rng(seed).random((2, len(records.visits)))
     days_ahead = (horizon_days * np.append(anywhere, near**3)).astype(int)

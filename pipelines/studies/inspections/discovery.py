@@ -61,9 +61,9 @@ def discovery_part(records: Records, holdout: Holdout | None, resamples: int, se
     )
     half = f"The first half of the visits would have found {by_risk:.0%} of the {serious}"
     text = (
-        f"Suppose the inspectors had made the same routine visits on the same working days, but riskiest first. {half}, "
-        f"against {actual:.0%} in the actual order and {by_average:.0%} going by each restaurant's own average. "
-        f"The average one would have come to light {sooner}."
+        f"Suppose the inspectors had made the same routine visits on the same working days, but riskiest first. "
+        f"{half}, against {actual:.0%} in the actual order and {by_average:.0%} going by each restaurant's own "
+        f"average. The average one would have come to light {sooner}."
     )
     chart = charts.lines(
         f"{serious.capitalize()} found against visits made",
@@ -80,5 +80,5 @@ def discovery_part(records: Records, holdout: Holdout | None, resamples: int, se
         tables={"discovery": table.rename_axis("visits_made").reset_index()},
         deliverables=["discovery"],
         metrics={"found_in_first_half": by_risk, "days_gained": gap.effect},
-        summary=f"In a backtest in order of risk, {half[0].lower()}{half[1:]}, against {actual:.0%} in the actual order.",
+        summary=f"{half} in a backtest that went by risk, against {actual:.0%} in the actual order.",
     )

@@ -19,7 +19,9 @@ from pipelines.tables.contract import has
 _PICKED_SHARE = 0.25
 
 
-def fairness_part(records: Records, holdout: Holdout | None, use_cuisine: bool, resamples: int, seed: int) -> Part:
+def fairness_part(
+    records: Records, holdout: Holdout | None, use_cuisine: bool, margin: float, resamples: int, seed: int
+) -> Part:
     if holdout is None:
         return Part()
     businesses, visits = records.businesses, holdout.visits
@@ -32,7 +34,7 @@ def fairness_part(records: Records, holdout: Holdout | None, use_cuisine: bool, 
         weighted_errors(visits, forecast, records.weights) for forecast in (holdout.served, holdout.by_family[OWN_MEAN])
     )
     picked = reorder(visits, holdout.served["risk"], seed)["turn"].sort_index() <= _PICKED_SHARE
-    shuffling: dict[str, Any] = {"cluster": visits["place"], "resamples": resamples, "seed": seed}
+    shuffling: dict[str, Any] = {"cluster": visits["place"], "margin": margin, "resamples": resamples, "seed": seed}
 
     findings: dict[str, Finding] = {}
     tables, unjudged = {}, []
@@ -72,14 +74,13 @@ def fairness_part(records: Records, holdout: Holdout | None, use_cuisine: bool, 
 
 def _introduction(use_cuisine: bool) -> str:
     policy = (
-        "Cuisine is a proxy for the owner's ethnicity, and this model may use it, because use_cuisine is set."
-        if use_cuisine
-        else "Cuisine is a proxy for the owner's ethnicity, so the model is told neither cuisines nor words that name them."
+        "use_cuisine lets this model use it" if use_cuisine else "the model is told neither cuisines nor their words"
     )
     return (
-        f"{policy} Groups can still be picked at different rates, because their past results differ, and those results "
-        f"carry any bias that inspections had. Below, a visit is picked if it is among the riskiest {_PICKED_SHARE:.0%}. "
-        "Look for a group whose forecast is well above what was found."
+        f"Cuisine is a proxy for the owner's ethnicity; {policy}. Groups can still be picked at different rates, "
+        "because their past results differ, and those results carry any bias that inspections had. Below, a visit is "
+        f"picked if it is among the riskiest {_PICKED_SHARE:.0%}. Look for a group whose forecast is well above what "
+        "was found."
     )
 
 

@@ -1,7 +1,8 @@
 """The model's inputs for any visit, from what was known before its cutoff."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ _YEAR_DAYS = 365.2425
 class Evidence:
     """Everything that features are made from. It is saved with the model, so serving computes them as training did."""
 
+    business_ids: list[str]
     visits: pd.DataFrame
     attributes: pd.DataFrame
     groups: dict[str, np.ndarray]
@@ -28,6 +30,21 @@ class Evidence:
         columns = self.history.features(moments) | self._calendar(moments) | self._reviews(moments)
         values = np.column_stack([*columns.values(), self.attributes.to_numpy()[moments.place]])
         return pd.DataFrame(values.astype(np.float32), columns=[*columns, *self.attributes])
+
+    def places(self, business_ids: pd.Series) -> np.ndarray:
+        return self._roster.get_indexer(business_ids)
+
+    def state(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @cached_property
+    def _roster(self) -> pd.Index:
+        return pd.Index(self.business_ids)
+
+    @property
+    def tomorrow(self) -> int:
+        """The first day of which nothing is known."""
+        return int(self.visits["day"].max()) + 1
 
     @cached_property
     def history(self) -> History:

@@ -18,7 +18,8 @@ _AREA = {"month": 30, "quarter": 90, "year": 365}
 _MEASURES = ("level", "serious")
 # How many visits' worth of the city's average is mixed into a restaurant's average, and into an area's.
 _OWN_PRIOR, _AREA_PRIOR = 1, 3
-_REPEAT_DAYS = (10, 25)
+# A visit soon after another tends to repeat it. One a month or two later tends to find it put right.
+_REPEAT_DAYS, _GAP_DAYS, _ECHO_DAYS = (10, 25), (10, 25, 45, 75, 120), 14
 
 
 @dataclass(frozen=True)
@@ -99,9 +100,12 @@ class History:
         found = _named("last", last) | {"last_days_since": days_since, "last_log_days_since": np.log1p(days_since)}
         for skip in range(3):
             found[f"routine_{skip}_level"] = self.last_routine.before(moments.place, moments.cutoff, skip)["level"]
+        found |= {f"within_{days}": days_since <= days for days in _GAP_DAYS}
+        found["echo"] = np.nan_to_num(np.exp(-days_since / _ECHO_DAYS))
+        found["echo_level"] = found["echo"] * np.nan_to_num(last["level"])
+        found["echo_again_level"] = found["echo_level"] * np.nan_to_num(last["again"])
         for days in _REPEAT_DAYS:
             soon = days_since <= days
-            found[f"within_{days}"] = soon
             for name in _MEASURES:
                 surprise = last[name] - own[f"own_usual_{name}"]
                 found[f"within_{days}_{name}"] = np.where(soon & (last["again"] == 0), surprise, 0)

@@ -9,11 +9,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from pipelines.studies.inspections.features import Evidence
 from pipelines.studies.inspections.history import Moments
+from pipelines.studies.inspections.running import day_numbers
 from pipelines.text.asof import DatedCounts
 from pipelines.text.tokens import Tfidf
 
 _SHARPNESS = 10
+_BATCH_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -113,3 +116,11 @@ class Forecaster:
         counts = {name: Regression(**one) for name, one in saved["counts"].items()}
         level = Regression(**saved["level"]) if saved["level"] else None
         return cls(dict(saved["weights"]), counts, Regression(**saved["risk"]), level, terms)
+
+
+def forecast(model: Forecaster, evidence: Evidence, asked: pd.DataFrame) -> pd.DataFrame:
+    """Forecasts for rows of business_id and date. No row affects another."""
+    day = day_numbers(asked["date"])
+    moments = Moments(evidence.places(asked["business_id"]), day, np.minimum(day, evidence.tomorrow))
+    batches = (moments.take(slice(at, at + _BATCH_ROWS)) for at in range(0, len(day) or 1, _BATCH_ROWS))
+    return pd.concat([model.predict(evidence.features(batch), batch) for batch in batches], ignore_index=True)

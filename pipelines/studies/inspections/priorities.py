@@ -20,13 +20,13 @@ def rank_businesses(
 ) -> pd.DataFrame:
     """Those visited in the last few weeks come last: following up on them is a matter of rules, not of forecasts."""
     rows = records.businesses.loc[records.businesses["open"] != 0, _DETAILS]
-    place, tomorrow = rows.index.to_numpy(), int(records.visits["day"].max()) + 1
+    place, tomorrow = rows.index.to_numpy(), evidence.tomorrow
     days = np.tile(tomorrow + np.arange(_DAYS_AHEAD), len(place))
     week = Moments(place.repeat(_DAYS_AHEAD), days, np.full_like(days, tomorrow))
     features = evidence.features(week)
     rows["risk"] = np.median(model.risk.predict(features).clip(0).reshape(-1, _DAYS_AHEAD), axis=1).round(3)
 
-    rows["last_visit"] = records.visits.groupby("place")["date"].max()
+    rows["last_visit"] = records.visits.groupby("place")["date"].max().reindex(place)
     days_since = (records.today - rows["last_visit"]).dt.days
     rows["just_visited"], rows["overdue"] = days_since < reinspection_days, ~(days_since <= overdue_days)
     months = _counted(days_since // 30.44, "months").where(days_since >= 61, _counted(days_since, "days"))
@@ -45,7 +45,7 @@ def rank_businesses(
 def _facts(
     records: Records, evidence: Evidence, model: Forecaster, features: pd.DataFrame, moments: Moments
 ) -> pd.DataFrame:
-    """A column for each kind of reason, weightiest first. It is blank where it does not apply, or the model ignores it."""
+    """A column for each kind of reason, weightiest first: blank where it does not apply, or the model ignores it."""
     city = pd.Series(evidence.history.city_average(moments.cutoff)["serious"], features.index)
     routine = records.visits[records.visits["kind"] != REINSPECTION]
 

@@ -9,7 +9,7 @@ import pandas as pd
 from pipelines.text.asof import first_stamp, stamp
 
 NO_GROUP = -1
-# Weights double with every half-life from this day in 2020. A float holds 74 years either side at a half-life of 30 days.
+# Weights double every half-life from this day in 2020. At 30 days, a float holds 74 years either side.
 _ORIGIN_DAY, _MOST_DOUBLINGS = 18_262, 900
 
 
@@ -50,8 +50,8 @@ class Latest(Timeline):
 class Totals(Timeline):
     """Sums over a group's earlier rows, in which a row counts half as much with every half-life that passes.
 
-    >>> totals = Totals(np.array([0, 0]), np.array([0, 10]), {"found": np.array([8.0, 2.0])}, half_life_days=10)
-    >>> totals.before(np.array([0, 0, 1]), np.array([10, 20, 20]))["found"].round(9).tolist()
+    >>> totals = Totals(np.array([0, 0]), np.array([0, 90]), {"found": np.array([8.0, 2.0])}, half_life_days=90)
+    >>> totals.before(np.array([0, 0, 1]), np.array([90, 180, 180]))["found"].round(9).tolist()
     [4.0, 3.0, 0.0]
     """
 

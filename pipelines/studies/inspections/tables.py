@@ -1,6 +1,7 @@
 """The tables of an inspections study."""
 
 from pipelines.studies.inspections.layouts import KEEPING_IT_FRESH, LIVES
+from pipelines.studies.settings import StudySettings
 from pipelines.tables.contract import Column, Contract
 
 _ID_HEADERS = ("restaurant_id", "establishment_id", "facility_id", "license", "camis")
@@ -82,5 +83,8 @@ PLANNED = Contract(
     sample_by=("business_id",),
 )
 
-CONTRACTS = (BUSINESSES, INSPECTIONS, REVIEWS, PLANNED)
 LAYOUTS = {"keeping-it-fresh": KEEPING_IT_FRESH, "lives": LIVES}
+
+
+def contracts(settings: StudySettings) -> tuple[Contract, ...]:
+    return BUSINESSES, INSPECTIONS, REVIEWS, PLANNED

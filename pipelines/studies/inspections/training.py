@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
 
-from pipelines.learn.choice import Candidate
+from pipelines.learn.choice import Candidate, Search
 from pipelines.settings import PalateError
 from pipelines.studies.inspections import regressions
 from pipelines.studies.inspections.cuisine import cuisine_words, main_cuisine
@@ -129,3 +129,8 @@ def _relevance(moments: Moments) -> np.ndarray:
     """Old visits weigh less. So do the records' first months, when no restaurant had a history yet."""
     warmed_up = np.clip((moments.cutoff - moments.day.min()) / _WARM_UP_DAYS, 0.01, 1)
     return warmed_up * np.exp2((moments.day - moments.day.max()) / _HALF_LIFE_DAYS)
+
+
+def fit_final(design: Design, found: Search | None, allowed: Collection[str], seed: int) -> Forecaster:
+    """The chosen candidate on every visit. Where nothing could be tested, each restaurant's own average."""
+    return Trainer(design, np.inf, allowed, seed).fit(found.chosen if found else Candidate(OWN_MEAN, {}))
