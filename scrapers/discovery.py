@@ -14,6 +14,7 @@ from scrapers.pages import Link, Page, Parsed, Stage, Unreadable
 INDEXES, RECIPES = "indexes", "recipes"
 INDEX_SIZE_FACTOR = 5  # The protocol allows a sitemap 50 MB, which is five times the default for a page.
 _SITEMAP_ROOT = re.compile(rb"<(\w+:)?(urlset|sitemapindex)[\s>/]")
+_CDATA_OR_BARE_AMPERSAND = re.compile(rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!#?\w+;)", re.DOTALL)
 
 
 def seeds(crawl: Crawl, starts: Sequence[str]) -> list[Link]:
@@ -60,7 +61,7 @@ def _sitemap_links(base: str, body: bytes, pattern: str) -> Iterator[Link]:
     from lxml import etree
 
     # Bare ampersands are common and harmless. Other faults are refused: half a sitemap would look like removed pages.
-    xml = re.sub(rb"<!\[CDATA\[.*?\]\]>|&(?!#?\w+;)", lambda m: m[0] if m[0] != b"&" else b"&amp;", body.lstrip())
+    xml = _CDATA_OR_BARE_AMPERSAND.sub(lambda found: b"&amp;" if found[0] == b"&" else found[0], body.lstrip())
     entries = etree.iterparse(io.BytesIO(xml), tag=("{*}url", "{*}sitemap"), resolve_entities=False, no_network=True)
     try:
         for _, entry in entries:
@@ -71,6 +72,8 @@ def _sitemap_links(base: str, body: bytes, pattern: str) -> Iterator[Link]:
             elif url and re.search(pattern, url):
                 yield Link(url, RECIPES, (entry.findtext("{*}lastmod") or "").strip() or None)
             entry.clear()
+            while entry.getprevious() is not None and entry.getparent() is not None:
+                del entry.getparent()[0]
     except etree.XMLSyntaxError:
         raise Unreadable("broken XML") from None
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from scrapers.pages import Link, Parsed, Row
+from scrapers.pages import Json, Link, Parsed, Row
 from scrapers.plan import Plan
 from scrapers.rounds import latest_round, update_crawl
 from scrapers.statistics import State
@@ -79,27 +79,9 @@ class Frontier:
         if entry.yielded and not yielded:
             self.settle(entry, State.EMPTY)  # Its rows stay until the round is judged.
             return
-        new_rows = (
-            {
-                "table_name": row.table,
-                "row_key": to_json(row.key),
-                "row_rank": row.rank,
-                "data": to_json(row.values),
-            }
-            for row in parsed.rows
-        )
-        new_links = (
-            {"url": link.url, "stage": link.stage, "version": link.version, "context": to_json(link.context)}
-            for link in parsed.links
-        )
         with self._db.begin():
-            for table, records in ((rows, new_rows), (links, new_links)):
-                if entry.yielded:
-                    self._db.execute(table.delete().where(table.c.page_id == entry.id))
-                for batch in _batches(
-                    record | {"page_id": entry.id, "position": n} for n, record in enumerate(records)
-                ):
-                    self._db.execute(table.insert(), batch)
+            self._replace(entry, rows, map(_row_columns, parsed.rows))
+            self._replace(entry, links, map(_link_columns, parsed.links))
             self._update(
                 entry,
                 state=State.FETCHED if yielded else State.EMPTY,
@@ -163,6 +145,12 @@ class Frontier:
     def _update(self, entry: Entry, **columns: object) -> None:
         self._db.execute(_UPDATE, {"page": entry.id, **columns})
 
+    def _replace(self, entry: Entry, table: sa.Table, records: Iterable[Json]) -> None:
+        if entry.yielded:
+            self._db.execute(table.delete().where(table.c.page_id == entry.id))
+        for batch in _batches(record | {"page_id": entry.id, "position": n} for n, record in enumerate(records)):
+            self._db.execute(table.insert(), batch)
+
     def _stored_links(self, entry: Entry) -> Iterator[Link]:
         for first in range(0, entry.yielded, BATCH):
             for link in self._db.execute(_LINKS, {"page": entry.id, "first": first}).all():
@@ -197,6 +185,14 @@ class Frontier:
                 self._db.execute(pages.insert(), inserts)
             if updates:
                 self._db.execute(_UPDATE, updates)
+
+
+def _row_columns(row: Row) -> Json:
+    return {"table_name": row.table, "row_key": to_json(row.key), "row_rank": row.rank, "data": to_json(row.values)}
+
+
+def _link_columns(link: Link) -> Json:
+    return {"url": link.url, "stage": link.stage, "version": link.version, "context": to_json(link.context)}
 
 
 def _batches(items: Iterable[Any]) -> Iterator[list[Any]]:

@@ -14,7 +14,7 @@ class Unreadable(Exception):
     """A page is not in the form that its parser expects."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Link:
     """A page to visit. It is not fetched again while its `version`, such as a sitemap's lastmod, stays the same."""
 

@@ -24,8 +24,10 @@ def parse_recipe(html: str, url: str, recipe_id: str | None = None) -> Parsed:
 
     oddities: Counter[str] = Counter()
     html = _JSON_LD.sub(lambda script: script[1] + _without_stray_entries(script[2], oddities), html)
+    url = url.removeprefix(f"{SAVED_ORIGIN}/")
+    address = url if url.startswith(("http://", "https://")) else _stated_address(html)
     try:
-        scraper: Any = scrape_html(html, _address_for_scraper(html, url), supported_only=False, best_image=False)
+        scraper: Any = scrape_html(html, address or SAVED_ORIGIN, supported_only=False, best_image=False)
     except NoSchemaFoundInWildMode:
         return Parsed()
     markup: Json = scraper.schema.data
@@ -48,7 +50,7 @@ def parse_recipe(html: str, url: str, recipe_id: str | None = None) -> Parsed:
     recipe = {
         "recipe_id": recipe_id,
         "name": name,
-        "url": url,
+        "url": address or url,
         "minutes": minutes or None,
         "submitted": day(markup.get("datePublished")),
         "author_id": _plain(read("author")),
@@ -122,14 +124,11 @@ def _without_stray_entries(script: str, oddities: Counter[str]) -> str:
     return json.dumps([node | {"@context": "https://schema.org"} for node in nodes]).replace("</", r"<\/")
 
 
-def _address_for_scraper(html: str, url: str) -> str:
+def _stated_address(html: str) -> str | None:
     """A saved page lacks the host that picks its site's scraper, but usually states it."""
     from parsel import Selector
 
-    if url.startswith(("http://", "https://")) and not url.startswith(SAVED_ORIGIN):
-        return url
-    stated = Selector(text=html, type="html").css(_OWN_ADDRESS).re_first(r"^https?://[\w.-]+(?:/.*)?$")
-    return stated or SAVED_ORIGIN
+    return Selector(text=html, type="html").css(_OWN_ADDRESS).re_first(r"^https?://[\w.-]+(?:/.*)?$")
 
 
 def _stars(value: Any, rating: Any) -> float | None:

@@ -124,7 +124,7 @@ class StoreSpider(Spider):
 
     def _receive(self, entry: Entry, response: Response) -> None:
         if response.status == 200:
-            self._parse(entry, response)
+            self._store(entry, response)
         elif response.status == 304 and entry.yielded:
             self.frontier.confirm(entry)
         elif response.status in (404, 410):
@@ -132,7 +132,7 @@ class StoreSpider(Spider):
         else:
             self._fail(entry, f"HTTP {response.status}", is_passing(response.status))
 
-    def _parse(self, entry: Entry, response: Response) -> None:
+    def _store(self, entry: Entry, response: Response) -> None:
         def header(name: str) -> str | None:
             return (response.headers.get(name) or b"").decode("latin-1") or None
 

@@ -8,7 +8,7 @@ from enum import StrEnum
 
 import sqlalchemy as sa
 
-from scrapers.pages import Stage
+from scrapers.pages import SAVED_ORIGIN, Stage
 from scrapers.plan import Plan
 from scrapers.store import crawls, pages
 
@@ -132,7 +132,8 @@ def _fault_of_stage(statistics: CrawlStatistics, stage: Stage, max_failed: float
     unread = count(State.FAILED, State.GONE)
     if unread > max_failed * (unread + count(State.FETCHED, State.UNCHANGED, State.EMPTY)):
         failures = (t for t in statistics.tallies if t.stage == stage.name and t.state in (State.FAILED, State.GONE))
-        return f"too many pages could not be read, such as {max(failures, key=lambda tally: tally.count).example}"
+        example = max(failures, key=lambda tally: tally.count).example
+        return f"too many pages could not be read, such as {example.removeprefix(f'{SAVED_ORIGIN}/')}"
     lost = count(State.EMPTY, with_records=True)
     reread = lost + count(State.FETCHED)
     is_telling = lost >= ENOUGH_TO_TELL or (not stage.only_for and lost > max_failed * count(with_records=True))

@@ -173,7 +173,10 @@ def _file(engine: sa.Engine) -> Path | None:
 
 def _prepare(engine: sa.Engine) -> None:
     if (file := _file(engine)) is None:
-        _create_or_check(engine)
+        try:
+            _create_or_check(engine)
+        except (sa.exc.IntegrityError, sa.exc.ProgrammingError):  # Another run has just created it.
+            _create_or_check(engine)
         return
 
     @sa.event.listens_for(engine, "connect")
