@@ -37,11 +37,14 @@ class Network:
     tokenizer: str
 
     def state(self) -> dict[str, Any]:
-        return {"graph": self.graph, "tokenizer": self.tokenizer.encode()}
+        return {"graph": self.graph, "tokenizer": self.tokenizer}
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> Self:
-        return cls(state["graph"], state["tokenizer"].decode())
+        return cls(**state)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.state()  # A live session cannot pass from one step to the next.
 
     def run(self, texts: list[str]) -> Vectors:
         """A row for each text: the graph's first output, averaged over tokens if it has a row for each."""

@@ -1,0 +1,93 @@
+"""Chooses among candidates from their readings of unseen titles, and scores the holdout."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from joblib import parallel_config
+
+from pipelines.learn.choice import Candidate, Params, Search, Tag
+from pipelines.learn.search import Family, Grid, Metric, search
+from pipelines.studies.media.sentiment.reviews import HOLDOUT
+from pipelines.text.sentiment.calibration import fit_blend, fit_score_curve, log_loss
+from pipelines.text.sentiment.model import Blend, ScoreCurve
+from pipelines.text.sentiment.scale import is_polar, is_positive
+
+_LEAST_FOR_OWN_CURVE = 100
+
+
+@dataclass(frozen=True)
+class Contest:
+    search: Search
+    holdout: pd.DataFrame
+    """The holdout's reviews: item_id, share, and the share that the chosen candidate and the mean predict."""
+    log_odds: pd.DataFrame
+    """For the same reviews, a column for the best of each family."""
+
+
+def choose(
+    families: Mapping[str, tuple[Grid, tuple[Tag, ...]]],
+    readings: Callable[[Candidate], pd.DataFrame],
+    reviews: pd.DataFrame,
+    *,
+    split: str,
+    grid: Mapping[str, Grid] | None = None,
+    incumbent: Candidate | None = None,
+) -> Search:
+    """Judge each candidate by its log loss on the negative and positive reviews of each part but the holdout."""
+
+    def losses(family: str, part: int, points: Sequence[Params]) -> Iterator[np.ndarray]:
+        tested = (reviews.part == part).to_numpy() & is_polar(reviews.share)
+        for point in points:
+            read = readings(Candidate(family, point))
+            yield log_loss(blend_for(part, read, reviews).log_odds(read[tested]), is_positive(reviews.share[tested]))
+
+    entrants = [Family(name, partial(losses, name), points, tags) for name, (points, tags) in families.items()]
+    parts = sorted(set(reviews.part) - {HOLDOUT})
+    with parallel_config(n_jobs=1):  # The folds share their readings, which other processes would each fit again.
+        return search(entrants, parts, int, Metric("log_loss"), split=split, grid=grid, incumbent=incumbent)
+
+
+def score_holdout(found: Search, readings: Callable[[Candidate], pd.DataFrame], reviews: pd.DataFrame) -> Contest:
+    best = {trial.candidate.family: trial.candidate for trial in reversed(found.trials)}
+    best[found.chosen.family] = found.chosen
+    log_odds = pd.DataFrame({family: unseen_log_odds(readings(one), reviews) for family, one in best.items()})
+    held = reviews.part == HOLDOUT
+    chosen, known = log_odds[found.chosen.family], reviews[~held]
+    curves = fit_curves(chosen[~held], known, reviews.role.unique())
+    holdout = reviews.loc[held, ["item_id", "share"]].assign(
+        predicted=predicted_share(curves, chosen[held], reviews.role[held]),
+        mean=reviews.role[held].map(known.groupby("role").share.mean()).fillna(known.share.mean()),
+    )
+    return Contest(found, holdout, log_odds[held])
+
+
+def blend_for(part: int, readings: pd.DataFrame, reviews: pd.DataFrame) -> Blend:
+    """The blend that may be applied to a part: it is fitted on neither that part nor the holdout."""
+    others = ~reviews.part.isin([HOLDOUT, part]).to_numpy()
+    return fit_blend(readings[others], reviews.share.to_numpy()[others])
+
+
+def unseen_log_odds(readings: pd.DataFrame, reviews: pd.DataFrame) -> pd.Series:
+    log_odds = pd.Series(np.nan, reviews.index)
+    for part, rows in reviews.groupby("part").indices.items():
+        log_odds.iloc[rows] = blend_for(part, readings, reviews).log_odds(readings.iloc[rows])
+    return log_odds
+
+
+def fit_curves(log_odds: pd.Series, reviews: pd.DataFrame, roles: Sequence[str]) -> dict[str, ScoreCurve]:
+    """Critics and users put the same words at different scores. A role with few reviews takes everyone's curve."""
+    curves = {}
+    for role in roles:
+        own = reviews.role == role
+        rows = own | (own.sum() < _LEAST_FOR_OWN_CURVE)
+        curves[role] = fit_score_curve(log_odds[rows].to_numpy(), reviews.share[rows].to_numpy())
+    return curves
+
+
+def predicted_share(curves: Mapping[str, ScoreCurve], log_odds: pd.Series, roles: pd.Series) -> np.ndarray:
+    return np.select(
+        [roles == role for role in curves], [curve.share(log_odds.to_numpy()) for curve in curves.values()]
+    )

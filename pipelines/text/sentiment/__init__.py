@@ -1,0 +1,1 @@
+"""Reading a score from the text of a review."""
