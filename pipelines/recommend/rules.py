@@ -41,12 +41,17 @@ def pair_rules(baskets: sparse.csr_array, min_support: float, min_count: int = 1
     return rules.sort_values(["lift", "antecedent", "consequent"], ascending=[False, True, True], ignore_index=True)
 
 
+def count_together(baskets: sparse.csr_array, firsts: Indices, seconds: Indices) -> Floats:
+    """For each pair of items, the rows that hold both."""
+    items, places = np.unique([firsts, seconds], return_inverse=True)
+    return values_at(_together(baskets, items).sorted_indices(), *places.reshape(2, -1))
+
+
 def lift_in(baskets: sparse.csr_array, antecedents: Indices, consequents: Indices) -> Floats:
     """The lift of these rules in other baskets; NaN where either item is absent from them."""
-    items, places = np.unique([antecedents, consequents], return_inverse=True)
     counts = _counts(baskets)
     expected = counts[antecedents] * counts[consequents] / max(1, baskets.shape[0])
-    together = values_at(_together(baskets, items).sorted_indices(), *places.reshape(2, -1))
+    together = count_together(baskets, antecedents, consequents)
     return np.divide(together, expected, out=np.full(len(expected), np.nan), where=expected > 0)
 
 

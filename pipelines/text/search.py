@@ -22,7 +22,8 @@ Texts = Sequence[str | None]
 SATURATION, LENGTH_PENALTY = 1.2, 0.75  # BM25's usual k1 and b
 POPULARITY_BOOST = 0.5  # the most chosen record scores this much more than an equal match that nobody chose
 GUESS_CREDIT = 0.7  # for a corrected or completed word, against 1 for the word as typed
-RARITY_OF_A_SLIP = 30  # a known word may still be a slip, if a near one is this many times as common
+PHRASE_BOOST = 0.5  # for a name that has the words in the order typed: milk chocolate is not chocolate milk
+RARITY_OF_A_SLIP = 10  # a known word may still be a slip, if a near one is this many times as common
 MAX_GUESSES, MAX_WORDS = 8, 16
 
 
@@ -40,17 +41,19 @@ class SearchIndex:
     stems: list[str]
     postings: sparse.csr_array  # stems by records: saturated, field-weighted frequency
     boost: Scores
+    names: list[str]  # the first field, in plain words
 
     @classmethod
     def build(cls, texts: Sequence[tuple[Texts, float]], popularity: ArrayLike | None = None) -> Self:
-        """Index fields, each given as one text for every record and a weight. `popularity` is a count for each."""
+        """Index fields, names first, each as a text for every record and a weight. `popularity` is a count for each."""
         counted = _count([field for field, _ in texts])
         frequency = sum(weight * _by_length(counts) for counts, (_, weight) in zip(counted.fields, texts, strict=True))
         postings = sparse.csr_array(frequency).T.tocsr().astype(np.float32)
         postings.data /= SATURATION + postings.data
         fame = np.zeros(postings.shape[1]) if popularity is None else np.log1p(np.asarray(popularity, float))
         boost = 1 + POPULARITY_BOOST * fame / max(fame.max(initial=0), 1)
-        return cls(counted.words, counted.stem_of_word, counted.stems, postings, boost.astype(np.float32))
+        names = _plain(texts[0][0]).fill_null("").to_pylist()
+        return cls(counted.words, counted.stem_of_word, counted.stems, postings, boost.astype(np.float32), names)
 
     def search(self, text: str, k: int, allowed: NDArray[np.bool_] | None = None) -> Matches:
         """The records that best match at least half of the words."""
@@ -66,6 +69,8 @@ class SearchIndex:
                 np.maximum.at(best, self.postings.indices[cells], credit * rarity * self.postings.data[cells])
             total += best
             matched += best > 0
+        if len(words) > 1:
+            total *= 1 + PHRASE_BOOST * np.asarray(pc.match_substring(self._names, " ".join(words)))
         share = matched / max(1, len(words))
         return _best(total * share**2 * (share >= 0.5) * self.boost, k, allowed)
 
@@ -87,16 +92,19 @@ class SearchIndex:
         word = words[place]
         joined = ["".join(words[start : start + 2]) for start in (place - 1, place) if 0 <= start < len(words) - 1]
         typed, *compounds = (self._stem_numbers.get(stem) for stem in _stem([word, *joined]))
-        guesses = self._corrections(word) + (self._completions(word) if place == len(words) - 1 else [])
         least = 0 if typed is None else RARITY_OF_A_SLIP * self._records[typed]
-        likely = sorted({int(self.stem_of_word[guess]) for guess in guesses}, key=lambda stem: -self._records[stem])
-        readings = {stem: GUESS_CREDIT for stem in likely[:MAX_GUESSES] if self._records[stem] > least}
+        guesses = {stem for stem in self.stem_of_word[self._corrections(word)] if self._records[stem] > least}
+        if place == len(words) - 1:
+            guesses |= set(self.stem_of_word[self._completions(word)])
+        likely = sorted(guesses, key=lambda stem: (-self._records[stem], stem))[:MAX_GUESSES]
+        readings = dict.fromkeys(likely, GUESS_CREDIT if typed is None else GUESS_CREDIT**2)
         return readings | {stem: 1.0 for stem in (typed, *compounds) if stem is not None}
 
     def _corrections(self, word: str) -> list[int]:
         if len(word) < 4 or not word.isalpha():
             return []
         near = process.extract(word, self.words, scorer=OSA.distance, score_cutoff=1 + (len(word) >= 7), limit=None)
+        near = [(other, edits, number) for other, edits, number in near if edits < 2 or other[0] == word[0]]
         fewest = min((edits for _, edits, _ in near if edits), default=0)
         return [number for _, edits, number in near if edits == fewest]
 
@@ -106,6 +114,10 @@ class SearchIndex:
     @cached_property
     def _stem_numbers(self) -> dict[str, int]:
         return {stem: number for number, stem in enumerate(self.stems)}
+
+    @cached_property
+    def _names(self) -> Any:
+        return pa.array(self.names, pa.string())
 
     @cached_property
     def _records(self) -> Rows:
@@ -147,10 +159,17 @@ def _count(texts: Sequence[Texts]) -> _Counted:
     return _Counted(words.to_pylist(), stem_of_word, list(stems), counts)
 
 
+def _plain(texts: Texts) -> Any:
+    """The texts without case, accents or punctuation."""
+    lower = pc.utf8_lower(pc.utf8_normalize(pa.array(list(texts), pa.string(), from_pandas=True), "NFKD"))
+    return pc.replace_substring_regex(
+        pc.replace_substring_regex(lower, r"[\x{300}-\x{36f}'’]", ""), r"[^\pL\pM\pN]+", " "
+    )
+
+
 def _split(texts: Texts) -> tuple[Any, Rows]:
-    """Every word, without case, accents or apostrophes, and the number of the text that it is in."""
-    plain = pc.utf8_lower(pc.utf8_normalize(pa.array(list(texts), pa.string(), from_pandas=True), "NFKD"))
-    pieces = pc.split_pattern_regex(pc.replace_substring_regex(plain, r"[\x{300}-\x{36f}'’]", ""), r"[^\pL\pM\pN]+")
+    """Every plain word, and the number of the text that it is in."""
+    pieces = pc.split_pattern(_plain(texts), " ")
     words = pc.list_flatten(pieces)
     real = pc.not_equal(words, "")
     return words.filter(real), pc.list_parent_indices(pieces).filter(real).to_numpy()

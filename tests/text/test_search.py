@@ -51,6 +51,16 @@ def test_popularity_orders_equal_matches_but_adds_none():
     assert found(popular.search("chocolate", 5)) == ["Dark Chocolate Bar", "Milk Chocolate Bar"]
 
 
+def test_the_order_of_the_words_matters():
+    index = SearchIndex.build([(["Chocolate Milk", "Milk Chocolate"], 1.0)])
+    assert [index.search(typed, 1).rows[0] for typed in ("chocolate milk", "milk chocolate")] == [0, 1]
+
+
+def test_a_slip_that_the_catalogue_also_made_is_still_corrected():
+    index = SearchIndex.build([(["Mozarella Sticks", *["Fresh Mozzarella"] * 20], 1.0)])
+    assert len(index.search("mozarella", 30).rows) == 21
+
+
 def test_filters_apply_before_the_cut():
     assert found(INDEX.search("milk", 1, allowed=np.array(AISLES) == "vitamins")) == ["Milk Thistle Capsules"]
 

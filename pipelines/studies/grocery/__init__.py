@@ -1,0 +1,1 @@
+"""The grocery study: segments, search, next-basket recommendations and rules."""
