@@ -96,7 +96,7 @@ def _read_opening(text: str, decimal_mark: str | None) -> Opening:
                 if not _take_unit(measures, SPELLINGS[word], text, after):
                     break
             elif word in _JOINERS:
-                joiner = _JOINERS[word]
+                joiner = _JOINERS[word] if measures else None
             elif _qualifies(word, qualifiers, bool(measures), text, after):
                 qualifiers.append(word)
             elif kind != "mark" and word not in words.FILLERS and not _take_number_word(measures, word, text, after):

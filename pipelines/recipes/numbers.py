@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 _FRACTION = r"\d{1,3} ?/ ?[1-9]\d{0,2}(?!\d)"
-NUMBER = rf"(?:\d{{1,3}}(?: and | ?[&-] ?| ))?{_FRACTION}|\d{{1,7}}(?:[.,]\d{{1,16}}){{0,2}}|\.\d{{1,16}}"
+NUMBER = rf"(?:\d{{1,3}}(?: and | ?[&-] ?| ))?{_FRACTION}|\d 000(?!\d)|\d{{1,7}}(?:[.,]\d{{1,16}}){{0,2}}|\.\d{{1,16}}"
 
 _GLYPHS = "¼½¾⅐⅑⅒⅓⅔⅕⅖⅗⅘⅙⅚⅛⅜⅝⅞"
 _PLAIN = {
@@ -29,11 +29,13 @@ def plain_text(text: str) -> str:
 
 def read_number(text: str, decimal_mark: str | None) -> float | None:
     """The value of a match of NUMBER, or None where it depends on a decimal mark that is not known."""
-    if text.isdigit():
-        return float(text)
     if "/" in text:
         *whole, numerator, denominator = map(int, _DIGITS.findall(text))
+        if not whole and numerator > 10 and 0 < numerator % 10 < denominator <= 8:  # 11/2 lost its space
+            return numerator // 10 + numerator % 10 / denominator
         return sum(whole) + numerator / denominator
+    if (digits := text.replace(" ", "")).isdigit():
+        return float(digits)
     if grouped := _GROUPED.fullmatch(text):
         mark = grouped[1]
         if mark == "," and decimal_mark is None:

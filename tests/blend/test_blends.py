@@ -51,7 +51,9 @@ def blended(cookies):
 
 
 def test_plurals_add_up_and_yolks_stay_apart():
-    grams = recipe_grams(weigh(of_lines(["2 eggs", "1 large egg", "1 egg yolk", "100 g milk", "50 g milk chocolate"])))
+    grams = recipe_grams(
+        weigh(of_lines(["2 eggs", "1 large egg plus 1 egg yolk", "100 g milk", "50 g milk chocolate"]))
+    )
     assert grams.iloc[0].to_dict() == {"egg": 150, "egg yolk": 17, "milk": 100, "milk chocolate": 50}
 
 
@@ -74,6 +76,12 @@ def test_nothing_is_weighed_as_water_until_the_user_gives_a_weight():
         "sultanas": 145,
         "teff flour": 300,
     }
+
+
+def test_the_rarest_ingredients_of_a_huge_collection_are_listed_as_left_out(monkeypatch):
+    monkeypatch.setattr("pipelines.studies.blend.weighing.MOST_INGREDIENTS", 1)
+    lines = weigh(of_lines(["1 egg", "5 g saffron"], ["2 eggs"])).lines
+    assert lines.grams.isna().tolist() == lines.problem.str.contains("commonest").tolist() == [False, True, False]
 
 
 def test_a_match_that_finds_nothing_says_so(cookies):

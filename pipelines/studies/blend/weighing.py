@@ -14,8 +14,10 @@ from pipelines.recipes.units import CONTAINERS, SPELLINGS, sizes
 from pipelines.settings import PalateError
 
 NO_AMOUNT = "no amount"
+MOST_INGREDIENTS = 500  # Recipes are compared in a dense table, with a column for each ingredient.
 _REMARK_OPENERS = words.PREPARATIONS | words.ADVERBS | words.NAME_ENDS | {"or", "and", "room", "with"}
 _REMARK = f"(?:{'|'.join(sorted(_REMARK_OPENERS - {'about', 'approximately', 'optional', '+', '-'}))})\\b"
+_EXTRA_YOLK = r"(eggs?),? (?:plus|\+|and) (\d (?:\w+ ){0,2}(?:yolk|white))"  # two ingredients in one line
 _BY_WEIGHT = ("meat", "legume", "vegetable", "tomato", "sauce", "cream", "cocoa", "grain", "mix")
 
 Weights = Mapping[str, Mapping[str, float]]
@@ -59,9 +61,11 @@ def weigh_recipes(recipes: pd.DataFrame, locale: str | None, merges: Mapping[str
     units = sizes(read_locale(locale).region)
     reweighed = [weigh(*line, units) for line in zip(distinct.measures, map(entries.get, distinct.merged), strict=True)]
     outcome = pd.DataFrame(reweighed, columns=["grams", "problem"]).astype({"grams": float, "problem": "str"})
-    distinct["grams"] = outcome.grams
     distinct["problem"] = outcome.problem.mask(distinct["name"] == "", distinct.problem.fillna("no name"))
-    distinct = distinct.assign(grams=distinct.grams.where(distinct.problem.isna()))
+    commonest = distinct[distinct.problem.isna()].groupby("ingredient").lines.sum().nlargest(MOST_INGREDIENTS).index
+    too_rare = distinct.problem.isna() & ~distinct.ingredient.isin(commonest)
+    distinct["problem"] = distinct.problem.mask(too_rare, f"not among the {MOST_INGREDIENTS} commonest ingredients")
+    distinct["grams"] = outcome.grams.where(distinct.problem.isna())
 
     columns = ["line", "name", "ingredient", "quantity", "unit", "grams", "optional", "problem"]
     lines = written.rename("line").rename_axis("recipe").reset_index().merge(distinct[columns], on="line")
@@ -80,7 +84,8 @@ def _lines_of(lists: pd.Series) -> pd.Series:
     continues = text.str.match(_REMARK) & ~text.str.contains(" of ") | after_adjective & text.str.match("[a-z]")
     starts = ~(continues & pieces.index.duplicated())
     mended = (text.where(starts, ", " + text)).groupby(starts.cumsum()).sum()
-    return mended.set_axis(pieces.index[starts])
+    lines = mended.set_axis(pieces.index[starts]).str.replace(_EXTRA_YOLK, "\\1\n\\2", regex=True)
+    return lines.str.split("\n").explode().astype("str")
 
 
 def _entry(name: str, listed: Ingredient | None, weights: Weights, locale: str | None) -> Ingredient | None:
