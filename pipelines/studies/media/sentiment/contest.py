@@ -26,6 +26,16 @@ class Contest:
     log_odds: pd.DataFrame
     """For the same reviews, a column for the best of each family."""
 
+    @property
+    def is_confirmed(self) -> bool:
+        """Whether the chosen candidate did better than the baseline on the holdout too."""
+        polar = is_polar(self.holdout.share)
+        chosen, baseline = (
+            log_loss(self.log_odds[one.family][polar], is_positive(self.holdout.share[polar])).mean()
+            for one in (self.search.chosen, self.search.baseline)
+        )
+        return bool(chosen < baseline)
+
 
 def choose(
     families: Mapping[str, tuple[Grid, tuple[Tag, ...]]],

@@ -171,7 +171,7 @@ def _queue(reading: Reading, queue: pd.DataFrame) -> list[Section]:
 
 
 def _limits(tally: Tally, learned: Learned, neural: Neural | None) -> list[str]:
-    if learned.contest.search.chosen.family == MAJORITY:
+    if not learned.contest.is_confirmed:
         limits = ["No review is queued as a mismatch, because no model read the texts better than the majority class."]
     else:
         limits = ["A mismatch is a prompt to look. Sarcasm, mixed reviews and other languages are often misread."]

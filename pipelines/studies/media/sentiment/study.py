@@ -11,7 +11,7 @@ import pandas as pd
 from pipelines.learn.choice import Candidate
 from pipelines.learn.search import Grid
 from pipelines.studies.media.sentiment import contest
-from pipelines.studies.media.sentiment.candidates import MAJORITY, METHODS, NGRAMS, WITH_ENCODER, Readers, uses
+from pipelines.studies.media.sentiment.candidates import METHODS, NGRAMS, WITH_ENCODER, Readers, uses
 from pipelines.studies.media.sentiment.reviews import PARTS, Scales, batches, gather, on_scale, sample, shortage
 from pipelines.text.encoder import Encoder, load_encoder
 from pipelines.text.sentiment.calibration import fit_blend
@@ -79,11 +79,10 @@ def read_reviews(
     loaded = load_encoder(encoder, project)
     readers = Readers(taken, partial(loaded.encode, scratch=scratch) if loaded else None, seed)
     learned = _learn(readers, loaded, list(scales), grid, incumbent)
-    found = learned.contest.search
-    if found.chosen.family == MAJORITY:
+    if not learned.contest.is_confirmed:
         return Reading(tally, learned=learned)
 
-    ngrams = found.best(NGRAMS).candidate
+    ngrams = learned.contest.search.best(NGRAMS).candidate
     read = reviews.assign(log_odds=_log_odds(reviews, learned.sample.log_odds.dropna(), readers, ngrams))
     read["positive"] = probability(read.log_odds.to_numpy())
     read["text_share"] = contest.predicted_share(learned.model.curves, read.log_odds, read.role)
