@@ -10,6 +10,9 @@ _QUIET_DEFAULTS = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",
+    "MLFLOW_LOGGING_LEVEL": "ERROR",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",  # By default a server that is down is retried for four minutes.
     "ORT_DISABLE_TELEMETRY": "1",
     "OMP_WAIT_POLICY": "passive",  # Spinning threads slow boosting a hundredfold when cores are shared.
 }

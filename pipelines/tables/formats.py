@@ -1,0 +1,185 @@
+"""A file's bytes to a frame of untyped cells, indexed by row as a spreadsheet would number them."""
+
+import csv
+import io
+import json
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, islice
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+from fsspec.compression import compr
+from fsspec.utils import infer_compression
+
+from pipelines.settings import PalateError
+from pipelines.tables.source import File, Source
+
+MOST_COLUMNS = 2_000
+LONGEST_FIELD = 1_000_000
+DEEPEST_NESTING = 50
+
+_HEADER_WITHIN_ROWS = 30
+_SAMPLE_CHARACTERS = 10_000
+_DAMAGE = (OSError, EOFError, ValueError, csv.Error, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
+
+
+@dataclass(frozen=True)
+class Cells:
+    frame: pd.DataFrame
+    broken: dict[int, tuple[str, str]] = field(default_factory=dict)
+    """The text of each row that could not be split into cells, and why."""
+    delimiter: str = ""
+
+
+def plain(header: Any) -> str:
+    """A header without its case and spacing, so that "Recipe ID" and "recipeId" both match recipe_id."""
+    return re.sub(r"[\s_.\-\ufeff\u200b]", "", str(header).casefold())
+
+
+def read_cells(file: File, source: Source, headers: Collection[str] = ()) -> Cells:
+    """`headers` are the ones hoped for, which tell the header row from titles above it."""
+    try:
+        content, name = file.content, PurePath(file.name.lower())
+        if compression := infer_compression(str(name)):
+            content, name = compr[compression](io.BytesIO(content), mode="rb").read(), name.with_suffix("")
+        if name.suffix == ".parquet":
+            cells = _parquet(content)
+        elif name.suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
+            cells = _workbook(content, source.sheet, headers)
+        elif name.suffix in (".json", ".jsonl", ".ndjson"):
+            cells = _json(_decode(content, source))
+        else:
+            cells = _delimited(_decode(content, source), headers)
+        _check_limits(cells.frame)
+    except (*_DAMAGE, PalateError) as error:
+        raise PalateError(f"{file.name} cannot be read: {error}") from error
+    return cells
+
+
+def _decode(content: bytes, source: Source) -> str:
+    from bs4 import UnicodeDammit
+
+    known = [source.encoding] if source.encoding else []
+    return UnicodeDammit(content, known, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+
+
+def _parquet(content: bytes) -> Cells:
+    frame = pd.read_parquet(io.BytesIO(content), dtype_backend="numpy_nullable")
+    frame = frame.reset_index(drop=not any(frame.index.names))
+    return Cells(frame.set_axis(pd.RangeIndex(1, len(frame) + 1)))
+
+
+def _workbook(content: bytes, sheet: str | None, headers: Collection[str]) -> Cells:
+    from python_calamine import CalamineError
+
+    try:
+        grid = pd.read_excel(
+            io.BytesIO(content), sheet or 0, header=None, dtype=object, engine="calamine", na_filter=False
+        )
+    except CalamineError as error:
+        raise PalateError(f"it is not a whole workbook ({error}).") from error
+    top = grid.head(_HEADER_WITHIN_ROWS).astype(str).to_numpy().tolist()
+    header = _header_row(top, headers)
+    frame = grid.mask(grid == "").iloc[header + 1 :].set_axis(top[header], axis=1).dropna(how="all")
+    return Cells(frame.set_axis(frame.index + 1).infer_objects())
+
+
+def _json(text: str) -> Cells:
+    lines = text.split("\n")
+    if text.lstrip().startswith("["):
+        _check_nesting(text)
+        lines = [json.dumps(record) for record in json.loads(text)]
+    records, broken = {}, {}
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            _check_nesting(line)
+            try:
+                records[number] = {**json.loads(line)}
+            except (ValueError, TypeError):
+                broken[number] = line, "is not a JSON object"
+    _check_width(len(set().union(*records.values())))
+    return Cells(pd.DataFrame(list(records.values()), list(records), dtype=object), broken)
+
+
+def _delimited(text: str, headers: Collection[str]) -> Cells:
+    from clevercsv import Detector
+
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    sample = text[: max(text.rfind("\n", 0, _SAMPLE_CHARACTERS), 0) or _SAMPLE_CHARACTERS]
+    dialect = Detector().detect(
+        sample.replace("'", "").replace("\\", ""), delimiters=[",", ";", "\t", "|"], method="consistency"
+    )
+    delimiter = (dialect and dialect.delimiter) or ","
+    csv.field_size_limit(LONGEST_FIELD)
+    lines = io.StringIO(text[: 4 * LONGEST_FIELD])
+    top = [(row, lines.tell()) for row in islice(csv.reader(lines, delimiter=delimiter), _HEADER_WITHIN_ROWS)]
+    header = _header_row([row for row, _ in top], headers)
+    names, body_start = top[header]
+    _check_width(len(names))
+
+    ragged: dict[int, str] = {}
+
+    def set_aside(row: pa.csv.InvalidRow) -> str:
+        ragged[header + 1 + row.number] = row.text
+        return "skip"
+
+    places = [str(place) for place in range(len(names))]
+    closing_row = "\n" + delimiter * (len(names) - 1) + "\n"  # An open quote would swallow it.
+    table = pa.csv.read_csv(
+        pa.py_buffer((text[body_start:] + closing_row).encode()),
+        pa.csv.ReadOptions(column_names=places, use_threads=False, block_size=16 * LONGEST_FIELD),
+        pa.csv.ParseOptions(
+            delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
+        ),
+        pa.csv.ConvertOptions(
+            column_types=dict.fromkeys(places, pa.large_string()), null_values=[""], strings_can_be_null=True
+        ),
+    )
+    rows = pd.RangeIndex(header + 2, header + 2 + len(table) + len(ragged))
+    frame = table.to_pandas().set_axis(rows.drop(list(ragged)) if ragged else rows)
+    run_on = [row for row, line in ragged.items() if line.count('"') % 2 and "\n" in line]
+    if run_on or rows[-1] in ragged or frame.iloc[-1].notna().any():
+        raise PalateError(f"a quote opened in row {min([*run_on, rows[-1]])} is never closed.")
+    repeats_header = frame[frame["0"] == names[0]].eq(names).all(axis=1)
+    frame = frame.drop(repeats_header.index[repeats_header]).dropna(how="all")
+    reason = f"does not have the header's {len(names)} cells"
+    broken = {row: (line, reason) for row, line in ragged.items() if line.strip(f"{delimiter} \t\x1a")}
+    return Cells(frame.set_axis(names, axis=1), broken, delimiter)
+
+
+def _header_row(rows: Sequence[Sequence[str]], headers: Collection[str]) -> int:
+    wanted = set(map(plain, headers))
+    filled = [[plain(cell) for cell in row if cell.strip()] for row in rows]
+    widest = max(map(len, filled), default=0)
+    if not widest:
+        raise PalateError("it is empty.")
+    return max(range(len(rows)), key=lambda at: (len(wanted & set(filled[at])), len(filled[at]) > 0.6 * widest))
+
+
+def _check_width(columns: int) -> None:
+    if columns > MOST_COLUMNS:
+        raise PalateError(f"it has {columns:,} columns, and the limit is {MOST_COLUMNS:,}.")
+
+
+def _check_nesting(text: str) -> None:
+    if text.count("[") + text.count("{") > DEEPEST_NESTING:
+        brackets = re.findall(r"[\[\]{}]", re.sub(r'"(?:[^"\\]|\\.)*+"?', "", text))
+        if any(depth > DEEPEST_NESTING for depth in accumulate(1 if mark in "[{" else -1 for mark in brackets)):
+            raise PalateError(f"it nests deeper than the limit of {DEEPEST_NESTING} levels.")
+
+
+def _check_limits(frame: pd.DataFrame) -> None:
+    _check_width(frame.shape[1])
+    for name, cells in frame.select_dtypes(["string", "str", np.object_]).items():
+        too_long = cells.astype("str").str.len() > LONGEST_FIELD
+        if too_long.any():
+            raise PalateError(f"{name!r} in row {too_long.idxmax()} is over the limit of {LONGEST_FIELD:,} characters.")

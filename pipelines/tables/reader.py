@@ -1,0 +1,176 @@
+"""Files to typed rows under a contract's names. It only types values: the validation suite judges them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+
+import numpy as np
+import pandas as pd
+
+from pipelines.settings import PalateError, unknown
+from pipelines.tables import values
+from pipelines.tables.contract import Column, Contract
+from pipelines.tables.dates import dates
+from pipelines.tables.formats import Cells, plain, read_cells
+from pipelines.tables.layout import UsualFiles
+from pipelines.tables.source import File, Source
+
+FILE, ROW = "_file", "_row"
+KINDS = {"number": "a number", "integer": "a whole number", "flag": "yes or no", "date": "a date", "list": "a list"}
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A table before validation."""
+
+    rows: pd.DataFrame
+    """The contract's columns, with FILE (a place in `files`) and ROW."""
+    files: list[str]
+    unreadable: dict[str, pd.Series]
+    """By column, the cells that did not hold its type. They are blank in `rows`, whose index they share."""
+    broken: pd.DataFrame
+    """The file, row, value and reason of each row that could not be split into cells."""
+
+
+def read_table(
+    contract: Contract,
+    files: Sequence[File],
+    source: Source,
+    layout: UsualFiles | None = None,
+    lookups: Mapping[str, Sequence[File]] | None = None,
+) -> Draft:
+    for name in source.columns.keys() - set(contract.names):
+        raise PalateError(f"tables.{contract.name}.columns: {unknown('column', name, contract.names)}")
+    mapping = {**(layout.columns if layout else {}), **source.columns}
+    others = {
+        name: pd.concat([_tidy_headers(read_cells(file, source).frame) for file in found], ignore_index=True)
+        for name, found in (lookups or {}).items()
+    }
+    files = list({file.content: file for file in files}.values())  # The same export under two names counts once.
+    frames, unreadable, broken, start = [], [], [], 0
+    for place, file in enumerate(files):
+        cells = read_cells(file, source, [*contract.names, *mapping.values()])
+        try:
+            if layout and layout.reshape:
+                cells = replace(cells, frame=layout.reshape(_tidy_headers(cells.frame), others))
+            numbers = cells.frame.index.to_numpy(np.int32)
+            cells = replace(cells, frame=cells.frame.set_axis(pd.RangeIndex(start, start := start + len(numbers))))
+            typed = _type_cells(contract, cells, mapping, source)
+        except KeyError as error:
+            raise PalateError(f"{file.name}: this layout needs {error}, which is missing.") from error
+        except PalateError as error:
+            raise PalateError(f"{file.name}: {error}") from error
+        frame = pd.DataFrame({name: column.values for name, column in typed.items()})
+        frames.append(frame.assign(**{FILE: np.int32(place), ROW: numbers}))
+        unreadable.append({name: column.unreadable.astype("str") for name, column in typed.items()})
+        broken += [(file.name, row, line, reason) for row, (line, reason) in cells.broken.items()]
+    by_column = {name: pd.concat([found[name] for found in unreadable]) for name in contract.names}
+    broken_rows = pd.DataFrame(broken, columns=["file", "row", "value", "reason"])
+    return Draft(pd.concat(frames), [file.name for file in files], by_column, broken_rows)
+
+
+def coerce(contract: Contract, frame: pd.DataFrame) -> pd.DataFrame:
+    """Type rows that a user passes in, as a file's would be. Every row is kept, in order, and a bad value is an error."""
+    cells = Cells(frame.set_axis(pd.RangeIndex(1, len(frame) + 1)))
+    typed = _type_cells(contract, cells, {}, Source())
+    rows = pd.DataFrame({name: column.values for name, column in typed.items()})
+    for column in contract.columns:
+        typed[column.name].strictly(f"{column.name} must be {KINDS.get(column.type)}")
+        if column.required and rows[column.name].isna().any():
+            raise PalateError(f"{column.name} is blank in row {rows[column.name].isna().idxmax()}.")
+        if column.low is not None or column.high is not None:
+            low, high = -np.inf if column.low is None else column.low, np.inf if column.high is None else column.high
+            rows[column.name] = rows[column.name].where(rows[column.name].between(low, high))
+    return with_defaults(contract, rows).reset_index(drop=True)
+
+
+def empty(contract: Contract) -> pd.DataFrame:
+    return coerce(contract, pd.DataFrame(columns=contract.names))
+
+
+def with_defaults(contract: Contract, rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.fillna({column.name: column.default for column in contract.columns if column.default is not None})
+
+
+def _tidy_headers(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.rename(columns=lambda header: "_".join(str(header).lower().split()))
+
+
+def _type_cells(
+    contract: Contract, cells: Cells, mapping: Mapping[str, str], source: Source
+) -> dict[str, values.Typed]:
+    found = _match_columns(contract, cells.frame, mapping, source)
+    numeric = [found[c.name] for c in contract.columns if c.name in found and c.type in ("number", "integer")]
+    decimal = source.decimal or values.decimal_mark(numeric, commas_are_likely=cells.delimiter == ";")
+    typed = {}
+    for column in contract.columns:
+        try:
+            typed[column.name] = _type_column(column, found.get(column.name, pd.Series(dtype="str")), decimal, source)
+        except PalateError as error:
+            raise PalateError(f"in {column.name}, {error}") from error
+        if column.name not in found:
+            typed[column.name] = replace(
+                typed[column.name], values=typed[column.name].values.reindex(cells.frame.index)
+            )
+    if contract.keeps_extra_columns:
+        taken = {cells.name for cells in found.values()}
+        for header, extra in cells.frame.items():
+            if header not in taken and str(header).strip():
+                typed[str(header).strip()] = values.Typed(values.text(extra), extra[:0])
+    return typed
+
+
+def _match_columns(
+    contract: Contract, frame: pd.DataFrame, mapping: Mapping[str, str], source: Source
+) -> dict[str, pd.Series]:
+    headers = [str(header) for header in frame.columns]
+    taken = set(map(plain, mapping.values()))
+    found = {}
+    for column in contract.columns:
+        wanted = mapping.get(column.name, column.name)
+        places = [place for place, header in enumerate(headers) if header == wanted] or [
+            place for place, header in enumerate(headers) if plain(header) == plain(wanted)
+        ]
+        if len(places) > 1:
+            raise PalateError(f"{len(places)} columns are called {wanted!r}. Rename or remove all but one.")
+        is_mapped_elsewhere = column.name not in mapping and plain(wanted) in taken and not column.required
+        if places and not is_mapped_elsewhere:
+            found[column.name] = frame.iloc[:, places[0]]
+        elif (column.required or column.name in source.columns) and (headers or len(frame)):
+            raise PalateError(f"there is no column {wanted!r}. {_advice(column, wanted, headers)}")
+    if contract.one_of and not found.keys() & set(contract.one_of):
+        raise PalateError(
+            f"it needs one of the columns {', '.join(contract.one_of)}. It has: {', '.join(headers[:30])}."
+        )
+    return found
+
+
+def nearest_header(names: Sequence[str], headers: Sequence[str], cutoff: float = 0.75) -> str | None:
+    by_plain = {plain(header): header for header in headers}
+    exact = [plain(name) for name in names if plain(name) in by_plain]
+    close = exact or get_close_matches(plain(names[0]), by_plain, 1, cutoff)
+    return by_plain[close[0]] if close else None
+
+
+def _advice(column: Column, wanted: str, headers: Sequence[str]) -> str:
+    if nearest := nearest_header([wanted, *column.aliases], headers):
+        return f'If {nearest!r} is the one, map it with columns = {{ {column.name} = "{nearest}" }}.'
+    return f'It has: {", ".join(headers[:30])}. Map one with columns = {{ {column.name} = "THEIRS" }}.'
+
+
+def _type_column(column: Column, cells: pd.Series, decimal: values.DecimalMark, source: Source) -> values.Typed:
+    match column.type:
+        case "id":
+            return values.Typed(values.ids(cells), cells[:0])
+        case "text":
+            return values.Typed(values.text(cells), cells[:0])
+        case "flag":
+            return values.flags(cells)
+        case "date":
+            return dates(cells, source.date_order)
+        case "list":
+            return values.lists(cells)
+    typed = values.numbers(cells, decimal)
+    fractional = (typed.values % 1 > 0) & (column.type == "integer")
+    blank = fractional | (typed.values == column.blank_when)
+    return values.Typed(typed.values.mask(blank), pd.concat([typed.unreadable, cells[fractional]]))
