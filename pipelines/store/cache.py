@@ -1,0 +1,111 @@
+"""The stored results of one asset. They can always be made again, so unlike a release they may be pickles."""
+
+import hashlib
+import json
+import pickle
+from collections.abc import Iterator, MutableMapping
+from dataclasses import asdict, dataclass
+from datetime import timedelta
+from typing import Any
+
+from pipelines.settings import PalateError
+from pipelines.store.folder import Folder, new_name
+
+_RECORDS_KEPT = 3  # Runs that overlap each need their own.
+_GRACE = timedelta(minutes=10)  # A value is written before the record that names it.
+_DIGEST_LENGTH = 64
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+@dataclass(frozen=True)
+class Record:
+    fingerprint: str
+    """Of everything that went in."""
+    digests: dict[str, str]
+    """Of each value that came out."""
+    notes: str
+
+
+@dataclass(frozen=True)
+class Cache:
+    folder: Folder
+
+    def put(self, value: Any) -> str:
+        content = pickle.dumps(value, protocol=5)
+        self.folder.write(f"values/{(name := digest(content))}", content)
+        return name
+
+    def get(self, name: str) -> Any:
+        if (content := self._whole(name)) is None:
+            raise PalateError(
+                f"The cached file {self.folder.path}/values/{name} is damaged. Run the study to remake it."
+            )
+        return pickle.loads(content)
+
+    def is_whole(self, record: Record) -> bool:
+        return all(self._whole(name) is not None for name in record.digests.values())
+
+    def _whole(self, name: str) -> bytes | None:
+        try:
+            content = self.folder.read(f"values/{name}")
+        except FileNotFoundError:
+            return None
+        return content if digest(content) == name else None
+
+    def remember(self, record: Record, run_id: str) -> None:
+        records, values = self.folder / "records", self.folder / "values"
+        records.write(f"{new_name()}-{run_id}", json.dumps(asdict(record)).encode())
+        names = self._record_names()
+        for name in names[_RECORDS_KEPT:]:
+            records.remove(name)
+        needed = {
+            value for name in names[:_RECORDS_KEPT] if (kept := self._record(name)) for value in kept.digests.values()
+        }
+        for name in set(values.names()) - needed:
+            values.remove(name, _GRACE)
+
+    def recall(self, run_id: str = "") -> Record | None:
+        """That run's own result if it made one, else the latest."""
+        names = self._record_names()
+        return self._record(next((name for name in names if name.endswith(run_id)), names[0])) if names else None
+
+    def _record_names(self) -> list[str]:
+        return [name for name in reversed((self.folder / "records").names()) if not name.startswith(".")]
+
+    def _record(self, name: str) -> Record | None:
+        try:
+            return Record(**json.loads(self.folder.read(f"records/{name}")))
+        except (FileNotFoundError, ValueError, TypeError):
+            return None
+
+
+class Checkpoints(MutableMapping[str, Any]):
+    """The finished pieces of one attempt at an asset. A damaged piece counts as not done."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+
+    def __getitem__(self, name: str) -> Any:
+        try:
+            stored = self._folder.read(digest(name.encode()))
+        except FileNotFoundError:
+            raise KeyError(name) from None
+        if digest(stored[_DIGEST_LENGTH:]).encode() != stored[:_DIGEST_LENGTH]:
+            raise KeyError(name)
+        return pickle.loads(stored[_DIGEST_LENGTH:])
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        content = pickle.dumps(value, protocol=5)
+        self._folder.write(digest(name.encode()), digest(content).encode() + content)
+
+    def __delitem__(self, name: str) -> None:
+        self._folder.remove(digest(name.encode()))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._folder.names())
+
+    def __len__(self) -> int:
+        return len(self._folder.names())
