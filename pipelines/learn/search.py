@@ -1,0 +1,127 @@
+"""The one model search: score every family's grid on every fold, then choose honestly."""
+
+import logging
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from pipelines.learn.choice import Candidate, Params, Search, Tag, Trial
+from pipelines.settings import PalateError, unknown
+from pipelines.store.checkpoints import checkpoints
+
+Split = TypeVar("Split")
+Fold = TypeVar("Fold")
+Grid = Mapping[str, Sequence[Any]]
+
+log = logging.getLogger("palate")
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    of_mean_loss: Callable[[float], float] = float
+    """Turns the mean loss into the score shown. Where higher is better, the loss is minus the score and this negates."""
+
+
+RMSE = Metric("rmse", math.sqrt)
+
+
+@dataclass(frozen=True)
+class Family(Generic[Fold]):
+    name: str
+    losses: Callable[[Fold, Sequence[Params]], Iterable[np.ndarray]]
+    """For each point of the grid, the loss of each test unit of the fold. One fit may serve many points."""
+    grid: Grid | Sequence[Grid] = field(default_factory=dict)
+    """Every combination is tried. Several grids are tried one after another."""
+    tags: tuple[Tag, ...] = ()
+
+    def points(self, override: Grid) -> list[Params]:
+        grids = [self.grid] if isinstance(self.grid, Mapping) else self.grid
+        known = {name for grid in grids for name in grid}
+        for name in override.keys() - known:
+            raise PalateError(f"grid.{self.name}: {unknown('parameter', name, known)}")
+        points: list[Params] = []
+        for grid in grids:
+            choices = [override.get(name, values) for name, values in grid.items()]
+            combinations = [dict(zip(grid, values, strict=True)) for values in product(*choices)]
+            points += [point for point in combinations if point not in points]
+        return points
+
+
+def search(
+    families: Sequence[Family[Fold]],
+    splits: Sequence[Split],
+    prepare: Callable[[Split], Fold],
+    metric: Metric,
+    *,
+    split: str,
+    grid: Mapping[str, Grid] | None = None,
+    incumbent: Candidate | None = None,
+) -> Search:
+    """Cross-validate every candidate. `prepare` builds what the families share on one split, and `split` describes it.
+
+    `grid` holds the user's overrides by family; those of other searches' families are passed over. `incumbent` is the
+    last release's choice, which is tried as well unless the overrides leave it out.
+    """
+    plan = [(family, _points(family, (grid or {}).get(family.name, {}), incumbent)) for family in families]
+    candidates = [(Candidate(family.name, point), family.tags) for family, points in plan for point in points]
+
+    kept = checkpoints()
+    names = [f"{split} {metric.name} {number} {candidates}" for number in range(len(splits))]
+    folds = {name: losses for name in names if (losses := kept.get(name)) is not None}
+    if folds:
+        log.info("Resuming the search after %d of %d folds", len(folds), len(splits))
+    waiting = {name: one for name, one in zip(names, splits, strict=True) if name not in folds}
+    scored = Parallel(return_as="generator")(delayed(_score_fold)(plan, prepare, one) for one in waiting.values())
+    for name, losses in zip(waiting, scored, strict=True):
+        kept[name] = folds[name] = losses
+        log.info("Scored %d candidates on fold %d of %d", len(candidates), len(folds), len(splits))
+
+    losses = np.hstack([folds[name] for name in names])
+    means = losses.mean(axis=1, dtype=float)
+    fold_means = np.column_stack([folds[name].mean(axis=1, dtype=float) for name in names])
+    order = np.argsort(means, kind="stable")  # An undefined score sorts last.
+    trials = [
+        Trial(candidate, metric.of_mean_loss(mean), tuple(map(metric.of_mean_loss, by_fold)), tags)
+        for (candidate, tags), mean, by_fold in zip(candidates, means, fold_means, strict=True)
+    ]
+    ranked = [trials[place] for place in order]
+    chosen, reason = _choose(ranked, losses[order], incumbent)
+    return Search(metric.name, split, tuple(ranked), chosen, reason)
+
+
+def _points(family: Family[Any], override: Grid, incumbent: Candidate | None) -> list[Params]:
+    points = family.points(override)
+    if incumbent and incumbent.family == family.name and incumbent.params not in points:
+        still_fits = any(point.keys() == incumbent.params.keys() for point in points)
+        if still_fits and all(incumbent.params.get(name) in values for name, values in override.items()):
+            points.append(incumbent.params)
+    return points
+
+
+def _score_fold(
+    plan: Sequence[tuple[Family[Fold], list[Params]]], prepare: Callable[[Split], Fold], split: Split
+) -> np.ndarray:
+    fold = prepare(split)
+    return np.array([losses for family, points in plan for losses in family.losses(fold, points)], np.float32)
+
+
+def _choose(ranked: Sequence[Trial], losses: np.ndarray, incumbent: Candidate | None) -> tuple[Candidate, str]:
+    def beats(one: int, other: int) -> bool:
+        gain = losses[other].astype(float) - losses[one]
+        return len(gain) > 1 and bool(gain.mean() > gain.std(ddof=1) / math.sqrt(len(gain)))
+
+    servable = [place for place, trial in enumerate(ranked) if "reference" not in trial.tags]
+    baseline = next(place for place in servable if "baseline" in ranked[place].tags)
+    best = servable[0]
+    if not beats(best, baseline):
+        return ranked[baseline].candidate, "No model beat the baseline by a standard error, so the baseline serves."
+    current = next((place for place in servable if ranked[place].candidate == incumbent), best)
+    if current != best and beats(current, baseline) and not beats(best, current):
+        return ranked[current].candidate, "It served before, and no other model beat it by a standard error."
+    return ranked[best].candidate, "It scored best, and beat the baseline by more than a standard error."
