@@ -1,0 +1,50 @@
+"""Blocks as HTML, in the design that the reports and the web app share."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import groupby
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from pandas.api import types
+
+from pipelines.report.part import Block, Chart
+
+
+def cell(value: Any) -> str:
+    """A table's cell as text."""
+    if types.is_list_like(value):
+        return ", ".join(map(str, value))
+    if pd.isna(value):
+        return ""
+    if types.is_bool(value):
+        return "yes" if value else "no"
+    if isinstance(value, pd.Timestamp):
+        return f"{value:%Y-%m-%d}"
+    if types.is_number(value):
+        return f"{value:,.0f}" if abs(value) >= 1000 or float(value).is_integer() else f"{value:.4g}"
+    return str(value)
+
+
+def _runs(blocks: Sequence[Block]) -> list[tuple[str, list[Block]]]:
+    def kind(block: Block) -> str:
+        return "Wide" if isinstance(block, Chart) and block.wide else type(block).__name__
+
+    return [(name, list(run)) for name, run in groupby(blocks, kind)]
+
+
+FILTERS = {"cell": cell, "runs": _runs, "is_numeric": lambda dtype: dtype.kind in "iuf"}
+
+
+@cache
+def environment() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("pipelines.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters.update(FILTERS)
+    return templates

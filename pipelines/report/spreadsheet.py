@@ -1,0 +1,22 @@
+"""CSV that a spreadsheet opens safely."""
+
+import pandas as pd
+from pandas.api import types
+
+_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+
+
+def to_csv(frame: pd.DataFrame) -> str:
+    """Text that would be taken for a formula gets an apostrophe in front. Lists are joined with bars."""
+
+    def defused(cells: pd.Series) -> pd.Series:
+        if types.is_numeric_dtype(cells) or types.is_datetime64_any_dtype(cells):
+            return cells
+        if not isinstance(cells.dtype, pd.StringDtype):
+            cells = cells.astype(object).map(
+                lambda cell: " | ".join(map(str, cell)) if types.is_list_like(cell) else cell
+            )
+        return cells.astype("str").str.replace(_FORMULA, r"'\1", regex=True)
+
+    safe = pd.DataFrame({place: defused(cells) for place, (_, cells) in enumerate(frame.items())})
+    return safe.to_csv(index=False, header=list(defused(pd.Series(frame.columns, dtype="str"))), lineterminator="\n")
