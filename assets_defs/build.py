@@ -1,0 +1,143 @@
+"""The one builder of assets. It skips work whose inputs, settings and code are unchanged, before any heavy import."""
+
+import errno
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+
+from assets_defs.automation import failure_webhook
+from assets_defs.resources import Options, Stored, cache_of, group_of
+from pipelines.project import StudyConfig
+from pipelines.secrets import redacted
+from pipelines.settings import PalateError
+from pipelines.store.cache import Checkpoints, Record, digest
+from pipelines.store.checkpoints import keeping_checkpoints
+from pipelines.studies.settings import StudySettings
+
+log = logging.getLogger("palate")
+
+_CODE_PACKAGES = ("pipelines", "expectations", "assets_defs")
+_LIBRARIES = ("numpy", "pandas", "pyarrow", "scipy", "scikit-learn", "lightgbm")
+_RETRIES = 2
+_RETRY_WAIT_S = 3
+
+
+@dataclass(frozen=True)
+class Run:
+    """What an asset's work may draw on."""
+
+    study: StudyConfig
+    settings: StudySettings
+    """With this run's overrides."""
+    options: Options
+    inputs: Mapping[str, Stored]
+    id: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    value: Any = None
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    paperwork: Any = None
+    """Stored apart from the value, for assets that need no more than this."""
+    refusal: str | None = None
+    """Why the asset's check fails. Nothing is stored then."""
+
+
+@dataclass(frozen=True)
+class Work:
+    do: Callable[[], Outcome]
+    depends_on: Any = None
+    """All that the outcome depends on besides the upstream assets and the code, by its repr. None: never skip."""
+
+
+def build_asset(
+    study: StudyConfig,
+    name: str,
+    plan: Callable[[Run], Work],
+    *,
+    description: str,
+    upstream: Sequence[str] = (),
+    check: str | None = None,
+    **declared: Any,
+) -> dg.AssetsDefinition:
+    """`upstream` names assets of the same study. `check` describes the blocking check, if the asset has one."""
+    key = dg.AssetKey([group_of(study), name])
+
+    @dg.asset(
+        key=key,
+        group_name=group_of(study),
+        description=description,
+        ins={one: dg.AssetIn([group_of(study), one]) for one in upstream},
+        check_specs=[dg.AssetCheckSpec("contract", asset=key, description=check, blocking=True)] if check else [],
+        required_resource_keys={"options"},
+        hooks=failure_webhook(study.project),
+        **declared,
+    )
+    def asset(context: dg.AssetExecutionContext, **inputs: Any) -> Iterator[Any]:
+        options: Options = context.resources.options
+        results = cache_of(study.project, key, options)
+        with _plain_failures():
+            work = plan(Run(study, options.applied_to(study.settings), options, inputs, context.run.run_id))
+            versions = {one: stored.record.digests for one, stored in inputs.items()}
+            fingerprint = digest(repr((code_version(), work.depends_on, versions)).encode())
+            record = None if options.force or work.depends_on is None else results.recall()
+            unchanged = record is not None and record.fingerprint == fingerprint
+            if record and unchanged and not (unchanged := results.is_whole(record)):
+                log.warning("The cached result of %s is damaged, so it is being made again.", name)
+            if record is None or not unchanged:
+                if options.force:
+                    results.folder.remove("unfinished")
+                with keeping_checkpoints(Checkpoints(results.folder / "unfinished" / fingerprint)):
+                    outcome = work.do()
+                if outcome.refusal:
+                    yield dg.AssetCheckResult(passed=False, description=outcome.refusal, metadata=outcome.metadata)
+                    raise PalateError(outcome.refusal)
+                parts = {"value": outcome.value} | (
+                    {} if outcome.paperwork is None else {"paperwork": outcome.paperwork}
+                )
+                digests = {part: results.put(value) for part, value in parts.items()}
+                notes = dg.serialize_value(dg.Output(None, metadata=outcome.metadata).metadata)
+                record = Record(fingerprint, digests, notes)
+                results.folder.remove("unfinished")
+        metadata = {**dg.deserialize_value(record.notes, dict), "unchanged": unchanged}
+        yield dg.Output(
+            Stored(results, record), metadata=metadata, data_version=dg.DataVersion(record.digests["value"])
+        )
+        if check:
+            yield dg.AssetCheckResult(passed=True)
+
+    return asset
+
+
+@cache
+def code_version() -> str:
+    """Changes with any of Palate's source that shapes a result, and with the libraries that compute them."""
+    root = Path(__file__).parent.parent
+    files = sorted(path for package in _CODE_PACKAGES for path in (root / package).rglob("*.*"))
+    sources = [path.read_bytes() for path in files if "__pycache__" not in path.parts]
+    return digest(b"".join(sources) + repr([version(library) for library in _LIBRARIES]).encode())[:16]
+
+
+@contextmanager
+def _plain_failures() -> Iterator[None]:
+    """Faults that users can mend fail with their message alone. Those that may pass are tried again."""
+    try:
+        yield
+    except PalateError as error:
+        raise dg.Failure(redacted(str(error)), allow_retries=False) from None
+    except (ConnectionError, TimeoutError) as error:
+        raise dg.RetryRequested(_RETRIES, _RETRY_WAIT_S) from PalateError(redacted(str(error)))
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise dg.Failure(
+            f"The disk is full: {error.strerror}. Free some space and run again.", allow_retries=False
+        ) from None

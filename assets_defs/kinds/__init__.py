@@ -1,0 +1,1 @@
+"""One file of assets for each kind of study."""

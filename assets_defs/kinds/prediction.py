@@ -1,0 +1,70 @@
+"""The steps that ratings and tabular share. Each of those adds `merged`, `features` and `groupings`."""
+
+from typing import TYPE_CHECKING
+
+from assets_defs.steps import part, step
+from pipelines.studies.settings import Grids
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from pipelines.learn.choice import Search
+    from pipelines.learn.supervised import Holdout, Problem
+    from pipelines.report.part import Part
+    from pipelines.studies.study import Study
+
+
+@step
+def search(features: "Problem", grid: Grids, seed: int, previous: "Study | None") -> "Search | None":
+    """Cross-validated grid search over the mean, the classic models and gradient boosting."""
+    from pipelines.learn.supervised import find_model
+    from pipelines.studies.study import incumbent
+
+    return find_model(features, grid, seed, incumbent(previous, str(features.target.name)))
+
+
+@step
+def holdout(features: "Problem", search: "Search | None", seed: int) -> "Holdout | None":
+    """Predictions for the held-out quarter, which the search never saw."""
+    from pipelines.learn.supervised import score_holdout
+
+    return search and score_holdout(features, search, seed)
+
+
+@part
+def skill(features: "Problem", holdout: "Holdout | None", resamples: int, seed: int) -> "Part":
+    """A paired permutation test of the model's errors against the baseline's."""
+    from pipelines.studies import prediction
+
+    return prediction.skill(features, holdout, resamples, seed)
+
+
+@part
+def fairness(
+    features: "Problem",
+    holdout: "Holdout | None",
+    groupings: "DataFrame",
+    fairness_margin: float,
+    resamples: int,
+    seed: int,
+) -> "Part":
+    """Permutation tests of whether the served model errs more for some groups."""
+    from pipelines.studies import prediction
+
+    return prediction.fairness(features, holdout, groupings, fairness_margin, resamples, seed)
+
+
+@part
+def model(features: "Problem", holdout: "Holdout | None", seed: int) -> "Part":
+    """The chosen model refitted on every row, with predictions and 90% intervals where the target is blank."""
+    from pipelines.studies import prediction
+
+    return prediction.model(features, holdout, seed)
+
+
+@part
+def hindsight(features: "Problem", merged: "DataFrame", previous: "Study | None") -> "Part":
+    """How the last release's model fared on rows that it never saw."""
+    from pipelines.studies import prediction
+
+    return prediction.hindsight(features, merged, previous)

@@ -1,0 +1,76 @@
+"""A kind's assets are small functions. Their parameters say what they depend on, as pytest's fixtures do.
+
+A parameter names another step, one of the study's tables, one of its settings, or one of these:
+
+- `previous`: the current release as a `Study`, or None. It is no reason to redo the step.
+- `scratch`: a folder of the study's own, which lasts from run to run.
+- `project`: the project's folder, for settings that are paths.
+"""
+
+import inspect
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import dagster as dg
+
+from assets_defs import metadata
+from assets_defs.build import Outcome, Run, Work, build_asset
+from pipelines.project import StudyConfig
+
+if TYPE_CHECKING:
+    from pipelines.report.part import Part
+
+
+@dataclass(frozen=True)
+class Step:
+    function: Callable[..., Any]
+    is_part: bool
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+
+def step(function: Callable[..., Any]) -> Step:
+    """An asset whose value other steps use. The docstring is its description."""
+    return Step(function, is_part=False)
+
+
+def part(function: Callable[..., "Part"]) -> Step:
+    """An asset whose value also goes into the release. The report follows the order of the file."""
+    return Step(function, is_part=True)
+
+
+def step_asset(study: StudyConfig, one: Step, assets: Collection[str]) -> dg.AssetsDefinition:
+    parameters = list(inspect.signature(one.function).parameters)
+
+    def plan(run: Run) -> Work:
+        def do() -> Outcome:
+            value = one.function(**{name: _argument(run, name) for name in parameters})
+            return Outcome(value, metadata.describe(value))
+
+        settings = [name for name in parameters if name in type(run.settings).model_fields and name not in assets]
+        return Work(do, {name: getattr(run.settings, name) for name in settings})
+
+    upstream = [name for name in parameters if name in assets]
+    return build_asset(study, one.name, plan, description=inspect.getdoc(one.function) or "", upstream=upstream)
+
+
+def _argument(run: Run, name: str) -> Any:
+    from pipelines.tables.reader import empty
+
+    if name in run.inputs:
+        return run.inputs[name].load()
+    if name in run.study.contracts:
+        return empty(run.study.contracts[name])
+    match name:
+        case "previous":
+            return None if run.options.sample else run.study.current()
+        case "project":
+            return run.study.project.root
+        case "scratch":
+            folder = run.study.project.state / "scratch" / run.study.name
+            folder.mkdir(parents=True, exist_ok=True)
+            return folder
+    return getattr(run.settings, name)

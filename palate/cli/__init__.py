@@ -1,0 +1,19 @@
+"""The `palate` command. Its modules import the rest of Palate only when a command runs."""
+
+import sys
+
+from palate.cli import operate, setup  # noqa: F401  (they add their commands)
+from palate.cli.app import app, say
+
+
+def main() -> None:
+    try:
+        app()
+    except Exception as error:
+        from pipelines.secrets import redacted
+        from pipelines.settings import PalateError
+
+        if not isinstance(error, PalateError | OSError):
+            raise
+        say(redacted(str(error)), style="red", stderr=True)
+        sys.exit(1)

@@ -1,0 +1,56 @@
+"""A run in the terminal: a line for each asset, then the verdicts."""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rich.text import Text
+
+from assets_defs.release import SAMPLE_REPORT
+from assets_defs.runs import Progress, materialize
+from palate.cli.app import console, printable, say
+from palate.cli.verdicts import show_verdicts
+from pipelines.project import StudyConfig
+
+_QUIET_S = 10
+
+
+def run_study(study: StudyConfig, options: Mapping[str, Any], only: Sequence[str] = ()) -> bool:
+    say(f"{study.name} ({study.settings.kind})", "bold")
+    unchanged, done = [], []
+    started = spoke = time.monotonic()
+    with console().status("starting") as status:
+
+        def follow(progress: Progress) -> None:
+            nonlocal started, spoke
+            now = time.monotonic()
+            status.update(Text(printable(f"{progress.asset}  {progress.text}")))
+            match progress.state:
+                case "started":
+                    started = spoke = now
+                case "unchanged":
+                    unchanged.append(progress.asset)
+                case "done":
+                    done.append(progress.asset)
+                    say(f"  ✓ {progress.asset:<22} {now - started:5.1f} s")
+                case "failed":
+                    say(f"  ✗ {progress.asset}: {progress.text.strip()}", "red")
+                case "warning":
+                    say(f"  ! {progress.text}", "yellow")
+                case "note" if progress.asset.startswith("crawl") or now - spoke > _QUIET_S:
+                    spoke = now
+                    say(f"    {progress.text}", "dim")
+
+        succeeded = materialize(study, options, follow, only)
+    if unchanged:
+        say(f"  {len(unchanged)} unchanged, and skipped", "dim")
+    if "release" in done and options.get("sample"):
+        say(f"\nNothing was published. Report: {study.reports / SAMPLE_REPORT}\n")
+    elif release := study.releases.current():
+        if "release" in done:
+            say()
+            show_verdicts(release.manifest)
+            say(f"Report: {study.reports / 'report.html'}\n")
+        elif not succeeded:
+            say(f"Release {release.id} still serves.\n")
+    return succeeded

@@ -1,0 +1,39 @@
+"""The kinds of study. Each is a folder of like-named modules, loaded only when a project uses it."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from pipelines.settings import PalateError, unknown
+from pipelines.store.releases import Release
+from pipelines.studies.settings import StudySettings
+from pipelines.tables.contract import Contract
+from pipelines.tables.layout import Layout
+
+if TYPE_CHECKING:
+    from pipelines.studies.study import Study
+
+KINDS = ("ratings", "blend", "inspections", "grocery", "media", "tabular")
+
+
+def settings_class(kind: str) -> type[StudySettings]:
+    if kind not in KINDS:
+        raise PalateError(unknown("kind", kind, KINDS))
+    return getattr(import_module(f"pipelines.studies.{kind}.settings"), f"{kind.title()}Settings")
+
+
+def contracts(settings: StudySettings) -> dict[str, Contract]:
+    declared = import_module(f"pipelines.studies.{settings.kind}.tables").contracts(settings)
+    return {contract.name: contract for contract in declared}
+
+
+def layouts(kind: str) -> Mapping[str, Layout]:
+    return import_module(f"pipelines.studies.{kind}.tables").LAYOUTS
+
+
+def study_class(kind: str) -> type["Study"]:
+    return getattr(import_module(f"pipelines.studies.{kind}.serve"), f"{kind.title()}Study")
+
+
+def open_study(release: Release) -> "Study":
+    return study_class(release.manifest["kind"])(release)

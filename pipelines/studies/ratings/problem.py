@@ -1,0 +1,55 @@
+"""Recipes and reviews, merged and posed as a problem to learn."""
+
+import numpy as np
+import pandas as pd
+
+from pipelines.learn.families import NeighboursLearner, usual_learners
+from pipelines.learn.supervised import Problem
+from pipelines.settings import PalateError, unknown
+from pipelines.studies.ratings.features import describe, inputs
+from pipelines.studies.ratings.tables import DRAFTS, SCALE
+from pipelines.text.tokens import count_items
+
+_FLAGS = ("is_complex", "is_unhealthy")
+_CLASSIC = ("minutes", "calories", "n_steps", "n_ingredients", "total_fat_pdv", "sugar_pdv", *_FLAGS)
+_MOST_LEVELS = 12
+
+
+def merge(recipes: pd.DataFrame, reviews: pd.DataFrame) -> pd.DataFrame:
+    """Each recipe with its mean rating and their count. An unrated recipe stays unrated."""
+    if reviews.empty:
+        return describe(recipes.assign(n_ratings=np.where(recipes.rating.isna(), 0, np.nan)))
+    ratings = reviews.groupby("recipe_id").rating.agg(rating="mean", n_ratings="count")
+    return describe(recipes.drop(columns="rating").join(ratings, on="recipe_id").fillna({"n_ratings": 0}))
+
+
+def pose(recipes: pd.DataFrame) -> Problem:
+    mean, *others = usual_learners(_CLASSIC)
+    first_try = NeighboursLearner("knn_minutes_calories", {"n_neighbors": [5]}, ("classic",), ("minutes", "calories"))
+    return Problem(
+        inputs(recipes),
+        recipes.rating,
+        [mean, first_try, *others],
+        unit=np.arange(len(recipes)),
+        identity=pd.util.hash_pandas_object(recipes.recipe_id, index=False).to_numpy(),
+        labels=recipes[["recipe_id", "name"]].dropna(axis=1, how="all"),
+        example=recipes[DRAFTS.names].select_dtypes("number").head(2).dropna(axis=1),
+        noun="recipes",
+        bounds=SCALE,
+    )
+
+
+def groupings(recipes: pd.DataFrame, named: tuple[str, ...]) -> pd.DataFrame:
+    """The two flags, and each column or tag named. A number or date with many values is cut into quarters."""
+    tags = count_items(recipes.tags)
+    groups = {}
+    for name in (*_FLAGS, *named):
+        if name in recipes:
+            column = recipes[name]
+            is_continuous = column.dtype.kind in "fM" and column.nunique() > _MOST_LEVELS
+            groups[name] = pd.qcut(column, 4, duplicates="drop") if is_continuous else column
+        elif name in tags.terms:
+            groups[name] = pd.Series(tags.of([name]).toarray()[:, 0] > 0, recipes.index)
+        else:
+            raise PalateError(f"groups: {unknown('column or tag', name, [*recipes.columns, *tags.terms])}")
+    return pd.DataFrame(groups)
