@@ -27,6 +27,13 @@ KINDS_OF_SHOPPER = [
 ]
 PAIRS = {"Spaghetti": "Pasta Sauce", "Tortilla Chips": "Salsa", "Bagels": "Cream Cheese"}
 
+SETTINGS = """
+[study.shop]
+kind = "grocery"
+tables.purchases = "synthetic/grocery/purchases.csv"
+tables.products = "synthetic/grocery/products.csv"
+"""
+
 _RANGES = ["", "Organic ", "Value ", "Premium "]
 _MOST_ORDERS, _FAVOURITES = 14, 16
 
@@ -60,10 +67,10 @@ def make_shop(customers: int = 240, habits: bool = True, seed: int = 0) -> dict[
     return {"purchases": pd.DataFrame(purchases), "products": products}
 
 
-def write(folder: Path, seed: int = 0) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, table in make_shop(seed=seed).items():
+def write(folder: Path, random: np.random.Generator) -> str:
+    for name, table in make_shop(seed=int(random.integers(2**31))).items():
         table.to_csv(folder / f"{name}.csv", index=False)
+    return SETTINGS
 
 
 def _products(random: np.random.Generator) -> pd.DataFrame:

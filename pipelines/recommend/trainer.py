@@ -11,7 +11,7 @@ from pipelines.recommend.histories import Floats, Histories, Indices, values_at
 from pipelines.recommend.ranker import Ranker
 from pipelines.recommend.scorer import map_batches
 
-MAX_STEPS = 14
+MAX_STEPS = 20
 MISSES_KEPT = 0.3  # Most candidates are not bought. A reweighted sample of those teaches as much.
 TREES = {
     "objective": "binary",
@@ -70,8 +70,8 @@ class Trainer:
             candidates = evidence.candidates(past, evidence.neighbours.score(past))
             bought = values_at(basket, candidates.people, candidates.items) > 0
             kept = bought | (np.random.default_rng([self.seed, hidden, people[0]]).random(len(bought)) < MISSES_KEPT)
-            # Recall counts every basket once, so a product in a small basket weighs more.
-            weights = np.where(bought, 1, 1 / MISSES_KEPT) / np.diff(basket.indptr)[candidates.people]
+            # Recall counts every basket once, so small baskets weigh more. The root keeps the weights from being noisy.
+            weights = np.where(bought, 1, 1 / MISSES_KEPT) / np.sqrt(np.diff(basket.indptr))[candidates.people]
             return Examples(candidates.table()[kept], bought[kept].astype(np.float32), weights[kept])
 
         return _join(map_batches(examples, self.histories.take(self._customers(hidden)).before_last(hidden)))

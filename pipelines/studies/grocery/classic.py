@@ -7,12 +7,12 @@ import numpy as np
 from scipy import sparse
 
 from pipelines.learn.choice import Params, Search
-from pipelines.learn.search import RMSE, Family, search
+from pipelines.learn.search import RMSE, Family, Grid, search
 from pipelines.recommend.factors import RatingFactors, as_ratings
 from pipelines.recommend.histories import Floats, Histories, Indices, rows_of
 from pipelines.studies.grocery.fitting import Grids
 
-GRID = {"factors": [4, 12], "penalty": [3.0, 15.0]}
+GRID: Grid = {"factors": [4, 12], "penalty": [3.0, 15.0]}
 HIDDEN_EVERY = 5
 
 

@@ -100,7 +100,7 @@ class GroceryStudy(Study):
         """What to add to a basket. The score is how much its products raise the chance of each, summed."""
         basket, allowed = self._items(products), self._on_offer(exclude=products)
         rules = self._links[self._links.antecedent.isin(basket) & allowed[self._links.consequent]]
-        gains = np.bincount(rules.consequent, rules.gain, len(allowed))
+        gains = np.bincount(rules.consequent, rules.gain, len(allowed)).astype(float)
         lists = top_k(gains[None], k, gains > 0)
         _, _, items, scores = lists.entries()
         clearest = rules.drop_duplicates("consequent").set_index("consequent").loc[items]
