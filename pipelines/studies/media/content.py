@@ -1,0 +1,175 @@
+"""Titles as vectors of their summaries or their critics' words, by the method whose neighbours people liked most."""
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from pipelines.learn.choice import Params, Search, Tag
+from pipelines.learn.search import Family, Metric, search
+from pipelines.recommend.histories import Floats, Histories, Indices
+from pipelines.recommend.likeness import Likeness, Vectors
+from pipelines.recommend.metrics import ndcg
+from pipelines.recommend.ranking import top_k
+from pipelines.studies.media.lists import Variety, touched
+from pipelines.studies.media.scores import HOLDOUT, VALIDATION, Scores
+from pipelines.studies.media.visitors import LEAST_VISITORS, Visitors, draw_visitors
+from pipelines.text.doc2vec import Doc2Vec, train_doc2vec
+from pipelines.text.encoder import Encoder, load_encoder
+from pipelines.text.tokens import Tfidf, count_words
+
+TFIDF, DOC2VEC, ENCODER = "tfidf", "doc2vec", "encoder"
+MOST_COMPARED = 2000
+_NEIGHBOURS = 50
+_CHARACTERS, _CHARACTERS_EACH = 20_000_000, (1500, 10_000)
+_WORD_BUDGET = 4_000_000
+_ENCODED_PASSAGES, _PASSAGES_EACH = 5000, (1, 8)
+_MOST_TERMS, _TERMS_EACH = 50_000, 100
+_FEW_OF_A_TYPE = 10
+
+
+@dataclass(frozen=True)
+class Space:
+    vectors: Vectors
+    for_tests: Vectors
+    """Made without the held-out reviews, whose wording would give their authors away."""
+    method: str
+    words: Doc2Vec
+    search: Search | None
+    n_titles: int
+    n_shortened: int
+
+
+@dataclass(frozen=True)
+class Reader:
+    """How text is read. The encoder is fetched only if there is text for it."""
+
+    encoder_name: str
+    seed: int
+    scratch: Path | None = None
+    project: Path = Path()
+
+    @cached_property
+    def encoder(self) -> Encoder | None:
+        return load_encoder(self.encoder_name, self.project)
+
+
+def summary_space(catalogue: pd.DataFrame, scores: Scores, reader: Reader) -> Space | None:
+    summaries = catalogue.summary.dropna()
+    return _space(summaries, summaries, catalogue, scores, reader)
+
+
+def critics_space(
+    catalogue: pd.DataFrame, scores: Scores, critic_reviews: pd.DataFrame, reader: Reader
+) -> Space | None:
+    written = critic_reviews[["reviewer_id", "item_id", "text"]].dropna().assign(role="critic")
+    if written.empty:
+        return None
+    quotes = scores.locate(written, catalogue).assign(held_out=lambda rows: rows.part.isin([VALIDATION, HOLDOUT]))
+    # Parts are random, so where a title has too many quotes to read, the first are a fair sample.
+    quotes = quotes.sort_values(["held_out", "part", "row"]).drop_duplicates(["item", "text"]).set_index("item")
+    return _space(quotes.text, quotes.text[~quotes.held_out], catalogue, scores, reader)
+
+
+class _Texts:
+    """Passages, indexed by their title's number, and their vectors by each method."""
+
+    def __init__(self, passages: pd.Series, catalogue: pd.DataFrame, reader: Reader) -> None:
+        self.passages, self.encoder, self.scratch = passages, reader.encoder, reader.scratch
+        self.types = pd.factorize(catalogue.type, use_na_sentinel=False)[0]
+        self.n_titles = passages.index.nunique()
+        longest = int(np.clip(_CHARACTERS // self.n_titles, *_CHARACTERS_EACH))
+        lengths = passages.str.len()
+        ends = lengths.groupby(level=0).cumsum()
+        self.n_shortened = passages.index[ends > longest].nunique()
+        kept = passages[ends - lengths < longest].groupby(level=0).agg(" ".join).str[:longest]
+        self.documents = kept.reindex(catalogue.index, fill_value="")
+        self.words, self.learned = train_doc2vec(self.documents, seed=reader.seed, word_budget=_WORD_BUDGET)
+
+    def vectors(self, method: str, titles: Indices | None = None) -> Vectors:
+        """The encoder is slow, so it reads only `titles`, if they are given."""
+        if method == TFIDF:
+            return _keywords(self.documents)
+        if method == DOC2VEC or self.encoder is None:
+            return _centred(self.learned, self.types)
+        each = int(np.clip(_ENCODED_PASSAGES // self.n_titles, *_PASSAGES_EACH))
+        read = self.passages.groupby(level=0).head(each)
+        read = read if titles is None else read[read.index.isin(titles)]
+        means = pd.DataFrame(self.encoder.encode(read, self.scratch), read.index).groupby(level=0).mean()
+        return _centred(means.reindex(self.documents.index, fill_value=0).to_numpy(np.float32), self.types)
+
+
+def _space(
+    passages: pd.Series, seen: pd.Series, catalogue: pd.DataFrame, scores: Scores, reader: Reader
+) -> Space | None:
+    if seen.index.nunique() < 2:
+        return None
+    tested = _Texts(seen, catalogue, reader)
+    whole = tested if len(seen) == len(passages) else _Texts(passages, catalogue, reader)
+    counts = scores.without(VALIDATION, HOLDOUT).rows.item.value_counts().reindex(seen.index.unique(), fill_value=0)
+    titles = counts.nlargest(MOST_COMPARED).index.to_numpy()
+    found = _compare(tested, titles, scores, Variety.of(catalogue).franchises, reader.seed)
+    method = found.chosen.family if found else ENCODER if reader.encoder else TFIDF
+    for_tests = tested.vectors(method)
+    vectors = for_tests if whole is tested else whole.vectors(method)
+    return Space(vectors, for_tests, method, whole.words, found, whole.n_titles, whole.n_shortened)
+
+
+def _compare(texts: _Texts, titles: Indices, scores: Scores, franchises: Indices, seed: int) -> Search | None:
+    among = np.isin(np.arange(scores.n_items), titles)
+    visitors = draw_visitors(scores, VALIDATION, seed, among, franchises)
+    if len(visitors) < LEAST_VISITORS:
+        return None
+
+    def narrowed(histories: Histories) -> Histories:
+        return Histories(histories.matrix[:, titles], histories.starts, histories.days)
+
+    visitors = Visitors(narrowed(visitors.known), narrowed(visitors.past), visitors.wanted[:, titles])
+    offered = ~visitors.past.seen() & ~touched(visitors.known, franchises[titles])
+    training = scores.training.histories
+
+    def neighbours(method: str) -> Floats:
+        return Likeness.fit(training, texts.vectors(method, titles)[titles], "").score(visitors.known)
+
+    def family(name: str, likeness: Callable[[], Floats], *tags: Tag) -> Family[None]:
+        def losses(fold: None, points: Sequence[Params]) -> Iterator[np.ndarray]:
+            yield -ndcg(top_k(likeness(), _NEIGHBOURS, offered), visitors.wanted, _NEIGHBOURS)
+
+        return Family(name, losses, tags=tags)
+
+    families = [
+        family(TFIDF, partial(neighbours, TFIDF), "baseline"),
+        family(DOC2VEC, partial(neighbours, DOC2VEC), "classic"),
+        *([family(ENCODER, partial(neighbours, ENCODER))] if texts.encoder else []),
+        family("chance", lambda: np.random.default_rng(seed).random(offered.shape), "reference"),
+    ]
+    split = (
+        f"what {len(visitors):,} reviewers liked in the validation fold, among {len(titles):,} titles, sequels aside"
+    )
+    return search(families, [None], lambda _: None, Metric(f"ndcg_at_{_NEIGHBOURS}", operator.neg), split=split)
+
+
+def _keywords(documents: pd.Series) -> sparse.csr_array:
+    """TF-IDF, keeping each title's heaviest terms, so that a query stays quick however long the reviews are."""
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+    from sklearn.preprocessing import normalize
+
+    counts = count_words(documents)
+    weights = Tfidf.fit(counts, _MOST_TERMS, without=ENGLISH_STOP_WORDS).transform(counts).tocoo()
+    kept = pd.Series(weights.data).groupby(weights.row).rank(method="first", ascending=False).to_numpy() <= _TERMS_EACH
+    heaviest = sparse.csr_array((weights.data[kept], (weights.row[kept], weights.col[kept])), weights.shape)
+    return normalize(heaviest) if heaviest.nnz else heaviest
+
+
+def _centred(vectors: Floats, types: Indices) -> Floats:
+    """Take away what all titles of a type share, such as how games are described, so that likeness crosses types."""
+    known = vectors.any(axis=1)
+    groups = pd.DataFrame(vectors[known]).groupby(types[known])
+    centred = np.zeros_like(vectors)
+    centred[known] = vectors[known] - groups.transform("sum") / (groups.transform("count") + _FEW_OF_A_TYPE)
+    return centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-12)
