@@ -56,7 +56,7 @@ def test_without_the_extra_the_setting_says_what_to_install(monkeypatch):
 def test_a_model_that_cannot_be_loaded_is_named(tiny_bert, tmp_path):
     from pipelines.text.sentiment.networks import load_pretrained
 
-    with pytest.raises(PalateError, match="neural_model .* could not be loaded"):
+    with pytest.raises(PalateError, match=r"neural_model .* could not be loaded"):
         load_pretrained(str(tmp_path))
 
 

@@ -17,7 +17,7 @@ HOLDOUT = 0
 """The part that is scored once, at the end. The other five are the folds of the search."""
 LEAST_TITLES = 2 * PARTS
 LEAST_POLAR = 10
-_BATCH = 25_000
+_BATCH = 15_000
 _MOST_ENCODED_WORDS = 100
 
 
