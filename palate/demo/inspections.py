@@ -43,13 +43,15 @@ _PLEASED = ["was great", "was fresh and tasty", "came quickly", "was fine for th
 _PUT_OFF = ["came on a dirty plate", "made me sick", "was cold and the tables were sticky", "was ok but we saw a mouse"]
 
 
-def write(folder: Path, seed: int = 0) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, table in make_city(seed=seed).items():
+def write(folder: Path, rng: np.random.Generator) -> str:
+    tables = make_city(seed=rng)
+    for name, table in tables.items():
         table.to_csv(folder / f"{name}.csv", index=False)
+    sources = [f'tables.{name} = "synthetic/inspections/{name}.csv"' for name in tables]
+    return "\n".join(["[study.inspections]", 'kind = "inspections"', "capacity = 30", *sources])
 
 
-def make_city(size: int = 300, effect: float = 1.0, seed: int = 0) -> dict[str, pd.DataFrame]:
+def make_city(size: int = 300, effect: float = 1.0, seed: int | np.random.Generator = 0) -> dict[str, pd.DataFrame]:
     """The study's tables. With `effect` at 0 every routine visit is an equal throw of the dice."""
     random = np.random.default_rng(seed)
     businesses = _businesses(size, random)

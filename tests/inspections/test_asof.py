@@ -1,5 +1,5 @@
 import numpy as np
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
@@ -9,7 +9,6 @@ owners, days = st.integers(0, 3), st.integers(-5, 12)
 texts = st.lists(st.tuples(owners, days, st.integers(0, 3), st.integers(0, 3)), max_size=20)
 
 
-@settings(max_examples=60, derandomize=True, deadline=None)
 @given(texts, st.lists(st.tuples(st.integers(-1, 4), days), max_size=10), st.sampled_from([None, 1, 4]))
 def test_running_counts_equal_documents_rebuilt_from_earlier_texts(texts, asked, window):
     texts, asked = np.array(texts, int).reshape(-1, 4), np.array(asked, int).reshape(-1, 2)

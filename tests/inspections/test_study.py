@@ -1,12 +1,7 @@
-import subprocess
-import sys
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 
-import palate
 from palate.demo.inspections import STRICT_DISTRICT, make_city
 from pipelines.settings import PalateError
 from pipelines.studies.inspections.hindsight import hindsight_part
@@ -21,7 +16,8 @@ tables.inspections = "inspections.csv"
 tables.businesses = "businesses.csv"
 tables.reviews = "reviews.csv"
 tables.planned = "planned.csv"
-
+"""
+TINY_SETTINGS = """
 [study.tiny]
 kind = "inspections"
 scope = "restaurant"
@@ -41,40 +37,25 @@ V6,blank,2024-05-04,9
 KITCHENS = "business_id,facility_type\na,Restaurant\nb,restaurant\nc,restaurant\nschool,School kitchen\nblank,\n"
 
 
-def run(project, settings):
-    (project / "palate.toml").write_text(settings)
-    done = subprocess.run(
-        [Path(sys.executable).with_name("palate"), "-C", project, "run"], capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return palate.load(project)
-
-
 @pytest.fixture(scope="module")
 def tables():
     return make_city()
 
 
 @pytest.fixture(scope="module")
-def project(tmp_path_factory, tables):
-    folder = tmp_path_factory.mktemp("inspections")
-    for name, table in tables.items():
-        known = table[table["date"] < CUT] if name in ("inspections", "reviews") else table
-        known.to_csv(folder / f"{name}.csv", index=False)
-    (folder / "tiny.csv").write_text(TINY)
-    (folder / "kitchens.csv").write_text(KITCHENS)
-    run(folder, SETTINGS)
-    return folder
+def project(new_workspace, tables):
+    known = {name: tables[name][tables[name]["date"] < CUT] for name in ("inspections", "reviews")}
+    return new_workspace().write(SETTINGS, **tables | known)
 
 
 @pytest.fixture(scope="module")
 def study(project):
-    return palate.load(project)["city"]
+    return project.publish()
 
 
 @pytest.fixture(scope="module")
-def tiny(project):
-    return palate.load(project)["tiny"]
+def tiny(new_workspace):
+    return new_workspace().write(TINY_SETTINGS, tiny=TINY, kitchens=KITCHENS).publish()
 
 
 def test_planted_effects_are_found_and_cuisine_is_not(study):
@@ -130,7 +111,7 @@ def test_history_lists_the_latest_visit_first(study, tables):
 
 
 def test_the_submission_follows_the_planned_table(project, study, tables):
-    submission = pd.read_csv(project / "reports/city/submission.csv")
+    submission = pd.read_csv(project.config.reports / "submission.csv")
     assert list(submission) == ["id", "date", "restaurant_id", "*", "**", "***"]
     assert submission["restaurant_id"].tolist() == tables["planned"]["business_id"].tolist()
     assert submission["***"].tolist() == pytest.approx(study.predict(tables["planned"])["severe"].tolist(), abs=1e-3)
@@ -151,15 +132,15 @@ def test_a_repeated_inspection_counts_once_and_a_conflict_is_set_aside(tiny):
     assert sorted(tiny.table("rejections")["row"]) == [4, 5]
 
 
-def test_scope_holds_for_training_and_the_worklist_alike(project, tiny):
-    report = (project / "reports/tiny/report.html").read_text()
+def test_scope_holds_for_training_and_the_worklist_alike(tiny):
+    report = tiny.release.read("report.html").decode()
     assert set(tiny.table("worklist")["business_id"]) == set(tiny.table("inspections")["business_id"]) == set("abc")
     assert "1 out of scope and 1 of unknown type" in report
     assert "have not been tested" in report
 
 
-def test_a_real_lives_feed_gives_a_worklist_with_reasons(real_data, tmp_path):
+def test_a_real_lives_feed_gives_a_worklist_with_reasons(real_data, workspace):
     settings = f"[study.feed]\nkind = 'inspections'\nlayout = 'lives'\nfolder = '{real_data / 'lives-evanston'}'"
-    study = run(tmp_path, settings)["feed"]
+    study = workspace.write(settings).publish()
     assert study.table("worklist")["reason"].str.endswith(".").tolist() == [True] * 50
     assert study.findings["sooner"].verdict == "yes"

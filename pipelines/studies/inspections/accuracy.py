@@ -82,6 +82,7 @@ def accuracy_part(records: Records, found: Search | None, holdout: Holdout | Non
         tables={"scores": scores, "backtest": _forecast_table(records, holdout)},
         searches={"violations": found},
         metrics=metrics,
+        summary="" if found.chosen != found.baseline else f"No model beat {simple}, so the risks are just that.",
         limits=limits,
     )
 

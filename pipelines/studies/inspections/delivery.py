@@ -77,7 +77,16 @@ def draw_map(businesses: pd.DataFrame, worklist: pd.DataFrame) -> Chart:
         for row in shown[shown["rank"] <= _NUMBERED].itertuples():
             axes.annotate(row.rank, (row.longitude, row.latitude), (4, 3), textcoords="offset points", color=INK)
         for name, centre in _apart(centres, high - low).iterrows():
-            axes.text(*centre, name, color=MUTED, ha="center", va="center", size=8, clip_on=True)
+            axes.text(
+                centre["longitude"],
+                centre["latitude"],
+                name,
+                color=MUTED,
+                ha="center",
+                va="center",
+                size=8,
+                clip_on=True,
+            )
         axes.set_aspect(1 / squeeze)
         axes.set_axis_off()
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1))

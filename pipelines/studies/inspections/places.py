@@ -37,7 +37,7 @@ def attributes(businesses: pd.DataFrame) -> pd.DataFrame:
     for (attribute, value), column in indicators(businesses).items():
         if attribute not in ("zip", "price"):  # An area enters through its results, and price as a number.
             columns[f"{'cuisine' if attribute == 'category' and not is_format(value) else attribute}_{value}"] = column
-    return pd.DataFrame(columns).dropna(axis=1, how="all").reindex(range(len(businesses) + 1)).astype(np.float32)
+    return pd.DataFrame(columns).reindex(range(len(businesses) + 1)).astype(np.float32)
 
 
 def groups(businesses: pd.DataFrame) -> dict[str, np.ndarray]:

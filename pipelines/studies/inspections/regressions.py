@@ -27,12 +27,14 @@ _MOST_DEVIATIONS = 5
 
 
 def constant(value: float) -> Regression:
-    return Regression([], *np.zeros((4, 0)), intercept=float(value))
+    none = np.zeros(0)
+    return Regression([], low=none, usual=none, high=none, slopes=none, intercept=float(value))
 
 
 def column(name: str) -> Regression:
     """The regression that repeats one column."""
-    return Regression([name], *np.array([[-np.inf], [0], [np.inf], [1]]), intercept=0.0)
+    unbounded = np.array([np.inf])
+    return Regression([name], low=-unbounded, usual=np.zeros(1), high=unbounded, slopes=np.ones(1), intercept=0.0)
 
 
 def ridges(features: pd.DataFrame, targets: pd.DataFrame, weights: np.ndarray) -> dict[str, Regression]:

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
-from statsmodels.stats.multitest import fdrcorrection
+from scipy.stats import false_discovery_control
 
 from pipelines.finding import ALPHA
 from pipelines.report.part import Part, Section, Table
@@ -29,7 +29,8 @@ def screen_attributes(records: Records) -> pd.DataFrame:
     if not (fits := {name: fit for name, fit in fits.items() if len(fit)}):
         return pd.DataFrame()
     table = pd.concat(fits, names=["severity", "attribute", "value"]).reset_index()
-    table["discovery"], table["q_value"] = fdrcorrection(table["p_value"], ALPHA)
+    table["q_value"] = false_discovery_control(table["p_value"])
+    table["discovery"] = table["q_value"] <= ALPHA
     return table.sort_values("p_value", ignore_index=True)
 
 
@@ -43,7 +44,7 @@ def _logistic(marks: pd.DataFrame, shares: pd.Series, visits: pd.Series) -> pd.D
     if marks.empty or len(marks) <= 2 * marks.shape[1]:
         return pd.DataFrame()
     columns = np.column_stack([np.ones(len(marks)), marks])
-    adds_something = np.abs(np.linalg.qr(columns, mode="r").diagonal()) > 1e-6
+    adds_something = np.abs(np.linalg.qr(columns).R.diagonal()) > 1e-6
     model = sm.GLM(shares.to_numpy(), columns[:, adds_something], sm.families.Binomial(), var_weights=visits.to_numpy())
     with warnings.catch_warnings(action="ignore"):  # It warns of weights with robust errors. A test checks the pair.
         fit = model.fit(cov_type="HC0")
@@ -69,10 +70,7 @@ def screening_part(records: Records) -> Part:
             "Violation": clear["severity"].replace("violations", "any"),
             "Found": np.where(clear["odds_ratio"] > 1, "more often", "less often"),
             "Odds, times": clear["odds_ratio"].round(2),
-            "95% interval": clear["low"]
-            .map("{:.2f}".format)
-            .astype("str")
-            .str.cat(clear["high"].map("{:.2f}".format).astype("str"), " to "),
+            "95% interval": [f"{low:.2f} to {high:.2f}" for low, high in zip(clear["low"], clear["high"], strict=True)],
         }
     )
     caption = (
