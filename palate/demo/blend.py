@@ -28,6 +28,12 @@ ODDITIES = {
 }
 LIKED = "instant coffee"
 
+_SETTINGS = """
+[study.cookies]
+kind = "blend"
+match = "chocolate chip"
+tables.recipes = { crawl = "synthetic/blend/sitemap.xml" }
+"""
 _SPELLINGS = {
     "all-purpose flour": ("all-purpose flour", "flour", "plain flour, sifted"),
     "butter": ("butter", "unsalted butter, softened", "butter or margarine"),
@@ -53,8 +59,7 @@ _PRAISE = (
 _OCCASIONS = ("", " for a Crowd")
 
 
-def recipes(seed: int = 0) -> list[dict[str, Any]]:
-    rng = np.random.default_rng(seed)
+def recipes(rng: np.random.Generator) -> list[dict[str, Any]]:
     usual = [
         _recipe(rng, f"{_PRAISE[n % len(_PRAISE)]} {style}Chocolate Chip Cookies{_OCCASIONS[n // len(_PRAISE)]}", grams)
         for style, (count, grams) in STYLES.items()
@@ -64,8 +69,9 @@ def recipes(seed: int = 0) -> list[dict[str, Any]]:
     return [*usual, *odd, {"name": "Lemonade", "ingredients": ["juice of 4 lemons", "1 cup sugar", "1 quart water"]}]
 
 
-def write(folder: Path, seed: int = 0) -> None:
-    write_site(folder, recipes(seed))
+def write(folder: Path, rng: np.random.Generator) -> str:
+    write_site(folder, recipes(rng))
+    return _SETTINGS
 
 
 def _recipe(rng: np.random.Generator, name: str, usual: dict[str, float]) -> dict[str, Any]:

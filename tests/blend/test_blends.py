@@ -9,6 +9,7 @@ from pipelines.stats.corrections import holm
 from pipelines.store.models import to_parquet
 from pipelines.studies.blend.blending import make_blends
 from pipelines.studies.blend.cards import card_notes, measure_out
+from pipelines.studies.blend.outliers import leftovers
 from pipelines.studies.blend.ratings import rate_ingredients
 from pipelines.studies.blend.reporting import account_for_lines, describe_styles, publish_cards
 from pipelines.studies.blend.styles import find_styles
@@ -42,7 +43,10 @@ def card_of(recipes):
 
 @pytest.fixture(scope="module")
 def cookies():
-    return select_recipes(table(pd.DataFrame(demo.recipes()).rename(columns={"steps": "directions"})), "CHOCOLATE chip")
+    return select_recipes(
+        table(pd.DataFrame(demo.recipes(np.random.default_rng(0))).rename(columns={"steps": "directions"})),
+        "CHOCOLATE chip",
+    )
 
 
 @pytest.fixture(scope="module")
@@ -78,6 +82,11 @@ def test_nothing_is_weighed_as_water_until_the_user_gives_a_weight():
     }
 
 
+def test_an_unlisted_ingredient_takes_its_role_from_its_name_only_where_that_is_safe():
+    roles = weigh(of_lines(["90 g teff flour", "90 g apple butter", "90 g cake mix with pudding"])).ingredients.role
+    assert roles.to_dict() == {"apple butter": "apple butter", "cake mix with pudding": "mix", "teff flour": "flour"}
+
+
 def test_the_rarest_ingredients_of_a_huge_collection_are_listed_as_left_out(monkeypatch):
     monkeypatch.setattr("pipelines.studies.blend.weighing.MOST_INGREDIENTS", 1)
     lines = weigh(of_lines(["1 egg", "5 g saffron"], ["2 eggs"])).lines
@@ -111,6 +120,12 @@ def test_a_recipe_far_from_the_rest_is_set_aside():
     loaves = [[f"{500 + 7 * n} g flour", f"{320 + n**2 % 31} g water", "10 g salt"] for n in range(12)]
     _, styles, _ = blend(of_lines(*loaves, ["500 g flour", "320 g water", "300 g salt"]), k=1)
     assert styles.recipes.outlier_reason.dropna().str.contains("27% salt").to_dict() == {12: True}
+
+
+def test_a_cluster_of_leftovers_gets_no_card():
+    points = pd.DataFrame({"x": [0.0] * 30 + [2, 2, 2], "y": [0.0] * 30 + [-3, 0, 3]})
+    assert leftovers(points, pd.Series([1] * 30 + [2] * 3)).index.tolist() == [30, 31, 32]
+    assert leftovers(points, pd.Series([1] * 33)).empty
 
 
 def test_the_card_is_the_planted_recipe(blended):

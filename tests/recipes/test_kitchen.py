@@ -25,7 +25,7 @@ def test_rounds_to_what_can_be_measured(arguments, text):
     assert portion(*arguments).text == text
 
 
-@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+@settings(max_examples=100)
 @given(st.floats(12, 5000))
 def test_a_portion_is_near_the_weight_and_reads_back_as_itself(grams):
     rounded = portion("white sugar", grams, "cup", parse_ingredient("1 cup sugar").grams)

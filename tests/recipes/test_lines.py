@@ -135,7 +135,7 @@ def test_refuses_what_is_not_a_line_or_a_locale():
         parse_ingredient("1 egg", "english")
 
 
-@settings(max_examples=400, derandomize=True, deadline=None, database=None)
+@settings(max_examples=400)
 @given(recipe_like | st.text(), st.sampled_from([None, "de"]))
 def test_any_text_gives_grams_or_a_reason(line, locale):
     parsed = parse_ingredient(line, locale)
@@ -153,7 +153,7 @@ def calls_to_parse(line):
     return len(calls)
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@settings(max_examples=60)
 @given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=4))
 def test_work_is_bounded_by_the_length_of_the_line(pieces):
     parse_ingredient("1 cup water")  # loads the units

@@ -18,7 +18,8 @@ RULE = (
     f"A recipe is set aside if over {MAX_UNWEIGHED:.0%} of its measured lines could not be weighed; if it rests on a "
     f"packaged mix and most do not; if it lacks a staple, which is a kind of ingredient that {STAPLE_USE:.0%} of the "
     f"recipes use for {STAPLE_SHARE:.0%} of their mass or more; or if its {NEIGHBOUR}th nearest neighbour is unusually "
-    "far away (beyond the upper quartile by 1.5 times the interquartile range, and twice the median)."
+    "far away (beyond the upper quartile by 1.5 times the interquartile range, and twice the median). "
+    "Unless k is set, so is a whole cluster whose recipes vary more than all the recipes together do."
 )
 
 
@@ -43,6 +44,13 @@ def unusual(grams: pd.DataFrame, weighed: Weighed) -> pd.Series:
     lacks = lacks.mask(lacks.index.isin(unweighed), lacks + " that could be weighed")
     reasons = _on_a_mix(role_shares).combine_first(lacks)
     return pd.concat([reasons, _isolated(grams.drop(reasons.index), roles)])
+
+
+def leftovers(points: pd.DataFrame, labels: pd.Series) -> pd.Series:
+    """k-means gathers what fits nowhere into a cluster, whose centre is like none of its recipes."""
+    variance = points.groupby(labels).var().sum(axis="columns")
+    is_loose = (variance > points.var().sum()) & (variance > variance.min())
+    return pd.Series("it fits no style", labels.index[labels.map(is_loose)], dtype="str")
 
 
 def _on_a_mix(role_shares: pd.DataFrame) -> pd.Series:

@@ -45,7 +45,7 @@ def rate_ingredients(styles: Styles, resamples: int, seed: int) -> Part:
         caption=f"Each 95% interval stands alone. The verdicts allow for all {len(gaps)} tests (Holm).",
     )
     return Part(
-        findings=findings,
+        findings=dict(sorted(findings.items(), key=lambda named: named[1].p_value)),
         sections=[Section("Ingredients and ratings", [chart])],
         limits=[
             "An ingredient that goes with higher ratings need not cause them: its recipes differ in other ways too."

@@ -57,7 +57,7 @@ def describe_styles(styles: Styles, seed: int) -> Part:
         columns={"outlier_reason": "reason"}
     )
     outliers = outliers.reset_index(drop=True)
-    aside = Table(f"Set aside: {len(outliers):,} of {len(recipes):,}", outliers[["name", "reason"]], RULE, most_rows=60)
+    aside = Table(f"Set aside: {len(outliers):,} of {len(recipes):,}", outliers[["name", "reason"]], RULE)
     tables = {"recipes": recipes, "outliers": outliers}
     unusual = Section("Outliers", [aside if len(outliers) else f"No recipe was set aside. {RULE}"])
     summary = f"Set aside: {len(outliers):,}." if len(outliers) else ""

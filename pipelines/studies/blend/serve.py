@@ -26,9 +26,8 @@ class BlendStudy(Study):
         units: Annotated[Literal["cups", "grams"], Field(description="How amounts are written.")] = "cups",
     ) -> pd.DataFrame:
         """One blend as a recipe: a row for each ingredient, rounded to what can be measured."""
-        styles, items, ranges = (
-            self._blends[name].query(f"blend == {blend}") for name in ("styles", "items", "ranges")
-        )
+        frames = (self._blends[name] for name in ("styles", "items", "ranges"))
+        styles, items, ranges = (frame[frame.blend == blend] for frame in frames)
         if styles.empty:
             raise PalateError(f"There is no blend {blend}. The last is {len(self._blends['styles'])}.")
         style = styles.iloc[0]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pipelines.learn.clustering import Clustering, cluster
-from pipelines.studies.blend.outliers import unusual, unweighable
+from pipelines.studies.blend.outliers import leftovers, unusual, unweighable
 from pipelines.studies.blend.vectors import Space, fit_space, recipe_grams, shares
 from pipelines.studies.blend.weighing import Weighed
 
@@ -43,8 +43,11 @@ def find_styles(recipes: pd.DataFrame, weighed: Weighed, k: int | None, max_k: i
     if len(kept) >= MIN_RECIPES:
         space = fit_space(kept, roles)
         min_size = max(MIN_RECIPES, min(MIN_STYLE, len(kept) // 4), round(MIN_STYLE_SHARE * len(kept)))
-        clustering = cluster(space.place(kept), weight[kept.index], k=k, max_k=max_k, min_size=min_size, seed=seed)
-        labels = _largest_first(original.map(clustering.labels).dropna())
+        points = space.place(kept)
+        clustering = cluster(points, weight[kept.index], k=k, max_k=max_k, min_size=min_size, seed=seed)
+        if k is None:
+            odd = pd.concat([odd, leftovers(points, clustering.labels)])
+        labels = _largest_first(original.map(clustering.labels.drop(odd.index, errors="ignore")).dropna())
 
     reason = pd.concat([reasons, original.map(odd).dropna()]).reindex(recipes.index).astype("str")
     described = recipes.assign(

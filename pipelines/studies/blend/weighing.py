@@ -18,6 +18,7 @@ MOST_INGREDIENTS = 500  # Recipes are compared in a dense table, with a column f
 _REMARK_OPENERS = words.PREPARATIONS | words.ADVERBS | words.NAME_ENDS | {"or", "and", "room", "with"}
 _REMARK = f"(?:{'|'.join(sorted(_REMARK_OPENERS - {'about', 'approximately', 'optional', '+', '-'}))})\\b"
 _EXTRA_YOLK = r"(eggs?),? (?:plus|\+|and) (\d (?:\w+ ){0,2}(?:yolk|white))"  # two ingredients in one line
+_ROLE_OF_HEAD = {role: role for role in ("flour", "sugar", "cheese", "mix")} | {"oil": "fat", "milk": "liquid"}
 _BY_WEIGHT = ("meat", "legume", "vegetable", "tomato", "sauce", "cream", "cocoa", "grain", "mix")
 
 Weights = Mapping[str, Mapping[str, float]]
@@ -95,9 +96,15 @@ def _entry(name: str, listed: Ingredient | None, weights: Weights, locale: str |
         return listed
     millilitres = sizes(read_locale(locale).region).millilitres
     grams = {SPELLINGS.get(unit, unit): weight for unit, weight in own.items()}
-    base = listed or Ingredient(name, name, None, {})
+    base = listed or _unlisted(name)
     density = next((grams[unit] / millilitres[unit] for unit in grams if unit in millilitres), base.g_per_ml)
     return Ingredient(name, base.role, density, base.piece_grams | grams)
+
+
+def _unlisted(name: str) -> Ingredient:
+    """Teff flour has no known density, but it is a flour. Anything else is a role of its own."""
+    head = name.partition(" with ")[0].rpartition(" ")[2]
+    return Ingredient(name, _ROLE_OF_HEAD.get(head, name), None, {})
 
 
 def _describe(lines: pd.DataFrame, entries: Mapping[str, Ingredient | None]) -> pd.DataFrame:
@@ -111,7 +118,7 @@ def _describe(lines: pd.DataFrame, entries: Mapping[str, Ingredient | None]) -> 
     )
     rows = []
     for name, unit in usual.items():
-        entry = entries[name] or Ingredient(name, name, None, {})
+        entry = entries[name] or _unlisted(name)
         grams = unit_weights(entry, american)
         # Cards come in grams too, so the other column prefers cups, but for what is sold by weight.
         if (unit == "oz" and entry.role not in _BY_WEIGHT) or name.endswith((" juice", " zest")):
