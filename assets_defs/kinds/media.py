@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from pipelines.studies.media.collaborative import Collaborative
     from pipelines.studies.media.content import Space
     from pipelines.studies.media.scores import Scores
+    from pipelines.studies.media.sentiment.neural import Neural
+    from pipelines.studies.media.sentiment.study import Reading
     from pipelines.studies.media.settings import Range
     from pipelines.studies.settings import Grids
     from pipelines.studies.study import Study
@@ -96,6 +98,59 @@ def hybrid(
     return blend(scores, catalogue, collaborative, spaces, per_franchise, seed)
 
 
+@step
+def reading(
+    user_reviews: "DataFrame",
+    critic_reviews: "DataFrame",
+    user_scale: "Range",
+    critic_scale: "Range",
+    encoder: str,
+    sentiment_words: int,
+    encoder_words: int,
+    grid: "Grids",
+    seed: int,
+    previous: "Study | None",
+    scratch: Path,
+    project: Path,
+) -> "Reading":
+    """The search for the sentiment model, and each review as read by models that never saw its title."""
+    from pipelines.studies.media.sentiment.study import read_reviews
+    from pipelines.studies.study import incumbent
+
+    return read_reviews(
+        {"user": user_reviews, "critic": critic_reviews},
+        {"user": user_scale, "critic": critic_scale},
+        encoder=encoder,
+        sentiment_words=sentiment_words,
+        encoder_words=encoder_words,
+        seed=seed,
+        grid=grid,
+        incumbent=incumbent(previous, "sentiment"),
+        scratch=scratch,
+        project=project,
+    )
+
+
+@step
+def text_scores(reading: "Reading") -> "DataFrame":
+    """The score that each review's text suggests."""
+    return reading.text_scores
+
+
+@step
+def networks(
+    reading: "Reading", neural: bool, neural_model: str, neural_minutes: float, seed: int, project: Path
+) -> "Neural | None":
+    """With `neural`, four networks trained within a time budget and set against the best model without them."""
+    if not neural:
+        return None
+    from pipelines.studies.media.sentiment.neural import train_networks
+
+    return train_networks(
+        reading.learned, neural_model=neural_model, neural_minutes=neural_minutes, seed=seed, project=project
+    )
+
+
 @part
 def accuracy(
     scores: "Scores", collaborative: "Collaborative", fairness_margin: float, resamples: int, seed: int
@@ -120,6 +175,31 @@ def content(summary_vectors: "Space | None", critics_vectors: "Space | None") ->
     from pipelines.studies.media.relevance import content_quality
 
     return content_quality({"summary": summary_vectors, "critics": critics_vectors})
+
+
+@part
+def sentiment(
+    reading: "Reading", networks: "Neural | None", catalogue: "DataFrame", resamples: int, seed: int
+) -> "Part":
+    """Every sentiment model on held-out titles, with paired tests, and the queue of mismatches."""
+    from pipelines.studies.media.sentiment.report import report_sentiment
+
+    return report_sentiment(reading, networks, catalogue.set_index("item_id").title, resamples, seed)
+
+
+@part
+def text_adjustment(
+    scores: "Scores",
+    catalogue: "DataFrame",
+    collaborative: "Collaborative",
+    text_scores: "DataFrame",
+    resamples: int,
+    seed: int,
+) -> "Part":
+    """A paired test of whether moving each training score towards its text lowers the holdout error."""
+    from pipelines.studies.media.adjustment import text_adjustment
+
+    return text_adjustment(scores, catalogue, collaborative, text_scores, resamples, seed)
 
 
 @part

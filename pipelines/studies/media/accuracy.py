@@ -1,12 +1,14 @@
 """How well scores are predicted on the holdout, against the baseline and the classics, and for whom."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from pipelines.finding import Finding, figure
 from pipelines.report import charts, sections
 from pipelines.report.part import Block, Part, Section, Table, merge
-from pipelines.stats.fairness import audit
+from pipelines.stats.fairness import Audit, audit
 from pipelines.stats.gaps import paired_gap
 from pipelines.studies.media.boosting import MOST_TREE_ROWS, TREES
 from pipelines.studies.media.collaborative import BAYESIAN, BIASES, CORRELATION, MEAN, SVD, Collaborative
@@ -49,7 +51,7 @@ def accuracy(scores: Scores, collaborative: Collaborative, margin: float, resamp
     findings["beats_classic"] = versus("Are scores predicted better than by the best classic method?", ours, classic)
 
     known = scores.training.rows
-    groups = {"activity": (known.person, rows.person), "popularity": (known.item, rows.item)}
+    groups = {"reviewer activity": (known.person, rows.person), "title popularity": (known.item, rows.item)}
     audits = [
         audit(
             name,
@@ -63,7 +65,7 @@ def accuracy(scores: Scores, collaborative: Collaborative, margin: float, resamp
         )
         for name, (seen, unit) in groups.items()
     ]
-    fairness = sections.fairness(
+    fairness = audited(
         audits,
         "The served model's RMSE on the holdout, in thirds by the reviewer's activity and by the title's popularity "
         "(their scores in training). Where the baseline shows the same gap, that group is simply harder to predict.",
@@ -121,6 +123,11 @@ def lower_error(
         f"{figure(gap.effect)} ({gap.interval})."
     )
     return gap.finding(question, evidence, NEGLIGIBLE_SHARE * gap.rest)
+
+
+def audited(audits: list[Audit], introduction: str = "") -> Part:
+    part = sections.fairness(audits, introduction)
+    return replace(part, findings={name.replace(" ", "_"): finding for name, finding in part.findings.items()})
 
 
 def by_thirds(counts: np.ndarray) -> np.ndarray:

@@ -7,11 +7,11 @@ import pandas as pd
 
 from pipelines.finding import Finding, figure
 from pipelines.recommend.correlation import MOST_ITEMS
-from pipelines.report import charts, sections
+from pipelines.report import charts
 from pipelines.report.part import Block, Part, Section, Table
 from pipelines.stats.fairness import audit
 from pipelines.stats.gaps import paired_gap
-from pipelines.studies.media.accuracy import by_thirds
+from pipelines.studies.media.accuracy import audited, by_thirds
 from pipelines.studies.media.blending import CLASSIC, COLLABORATIVE_ONLY, HYBRID, POPULARITY, Blend, K
 from pipelines.studies.media.content import DOC2VEC, ENCODER, TFIDF, Space
 from pipelines.studies.media.visitors import LEAST_VISITORS, MOST_KNOWN
@@ -39,13 +39,15 @@ def list_quality(blend: Blend, margin: float, resamples: int, seed: int) -> Part
 
     findings = {
         "lists_skill": versus("Are the hybrid's lists better than the most reviewed titles?", POPULARITY),
-        "lists_beat_classic": versus("Are they better than the classic methods'?", ndcg[list(CLASSIC)].mean().idxmax()),
+        "lists_beat_classic": versus(
+            "Are the hybrid's lists better than the classic methods'?", ndcg[list(CLASSIC)].mean().idxmax()
+        ),
     }
     if COLLABORATIVE_ONLY in ndcg:
         findings["content_helps"] = versus("Does content add to the collaborative signals?", COLLABORATIVE_ONLY)
     serves = HYBRID if blend.is_personal else POPULARITY
     fairness = audit(
-        "history",
+        "visitor activity",
         by_thirds(ranking.activity),
         ndcg[serves],
         ndcg[POPULARITY],
@@ -78,11 +80,11 @@ def list_quality(blend: Blend, margin: float, resamples: int, seed: int) -> Part
             caption="Each signal's spread over titles, times the weight learned on validation.",
         ),
     ]
-    audited = sections.fairness([fairness])
-    blocks += [block for section in audited.sections for block in section.blocks]
+    gaps = audited([fairness])
+    blocks += [block for section in gaps.sections for block in section.blocks]
     limits = [
         "Lists are judged by what people went on to review and like, which favours well-known titles.",
-        *audited.limits,
+        *gaps.limits,
     ]
     if ranking.n_scored_titles > MOST_ITEMS:
         limits.append(
@@ -90,7 +92,7 @@ def list_quality(blend: Blend, margin: float, resamples: int, seed: int) -> Part
         )
     by_method = ranking.table.set_index("method")
     return Part(
-        {**findings, **audited.findings},
+        {**findings, **gaps.findings},
         [Section("Recommending titles", blocks)],
         {"list_quality": ranking.table},
         searches={"lists": blend.search},
@@ -116,7 +118,7 @@ def content_quality(spaces: Mapping[str, Space | None]) -> Part:
         if space.search:
             searches[f"neighbours_by_{name}"] = space.search
             found = pd.Series({_METHODS[trial.candidate.family]: abs(trial.score) for trial in space.search.trials})
-            caption = f"Judged on {space.search.split}."
+            caption = f"Judged on {space.search.split}. TF-IDF serves unless it is beaten by a standard error."
             figures.append(charts.bars(f"Neighbours by {source}", found, x="NDCG@50", caption=caption))
         else:
             limits.append(f"Too few people liked two titles with {source} to compare the ways of reading them.")
