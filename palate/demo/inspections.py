@@ -19,7 +19,7 @@ DISTRICTS = {
 STRICT_DISTRICT = "Mill Quarter"
 DISHES = {"Italian": "gnocchi", "Chinese": "dumplings", "Mexican": "tacos", "Indian": "dal", "American": "burger"}
 
-_SPELL_DAYS = 182
+_SPELL_DAYS = 364
 _FORMATS = ["Restaurants", "Bars", "Cafes", "Buffets"]
 _FIRST = [
     "Amber",
@@ -51,14 +51,14 @@ def write(folder: Path, rng: np.random.Generator) -> str:
     return "\n".join(["[study.inspections]", 'kind = "inspections"', "capacity = 30", *sources])
 
 
-def make_city(size: int = 300, effect: float = 1.0, seed: int | np.random.Generator = 0) -> dict[str, pd.DataFrame]:
+def make_city(size: int = 400, effect: float = 1.0, seed: int | np.random.Generator = 0) -> dict[str, pd.DataFrame]:
     """The study's tables. With `effect` at 0 every routine visit is an equal throw of the dice."""
     random = np.random.default_rng(seed)
     businesses = _businesses(size, random)
     habit = random.normal(0, 0.45, size) + 0.5 * (businesses["neighbourhood"] == STRICT_DISTRICT).to_numpy()
     habit += 0.6 * businesses["categories"].str.contains("Buffets").to_numpy()
-    bad_spell = random.random((size, DAYS // _SPELL_DAYS)) < 0.2
-    inspections = _inspections(businesses, effect * (habit[:, None] + 1.1 * bad_spell), effect, random)
+    bad_spell = random.random((size, DAYS // _SPELL_DAYS)) < 0.25
+    inspections = _inspections(businesses, effect * (habit[:, None] + 1.3 * bad_spell), effect, random)
     next_week = businesses.head(20)[["business_id"]].assign(date=START + pd.Timedelta(days=DAYS + 21))
     reviews = _reviews(businesses, bad_spell, random)
     return {"businesses": businesses, "inspections": inspections, "reviews": reviews, "planned": next_week}
@@ -102,7 +102,7 @@ def _inspections(
 
 
 def _reviews(businesses: pd.DataFrame, bad_spell: np.ndarray, random: np.random.Generator) -> pd.DataFrame:
-    size = 60 * len(businesses)
+    size = 50 * len(businesses)
     place, day = random.integers(len(businesses), size=size), random.integers(DAYS, size=size)
     put_off = random.random(size) < np.where(bad_spell[place, day // _SPELL_DAYS], 0.7, 0.02)
     dishes = businesses["categories"].str.split("|").str[1].map(DISHES).to_numpy()[place]

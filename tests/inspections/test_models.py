@@ -107,7 +107,9 @@ def test_screening_finds_what_was_planted(city):
 
 def test_screening_equals_a_regression_on_visits_with_errors_clustered_by_restaurant(records_of):
     tables = make_city()
-    businesses = tables["businesses"][["business_id"]].assign(noise=np.where(np.arange(300) < 90, "loud", "quiet"))
+    businesses = tables["businesses"][["business_id"]].assign(
+        noise=np.where(np.arange(len(tables["businesses"])) < 90, "loud", "quiet")
+    )
     records = records_of(tables["inspections"], businesses)
     visits = records.visits[records.visits["kind"] != "re-inspection"]
     model = sm.Logit((visits["severe"] > 0).to_numpy(float), sm.add_constant((visits["place"] < 90).to_numpy(float)))

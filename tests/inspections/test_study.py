@@ -60,7 +60,7 @@ def tiny(new_workspace):
 
 def test_planted_effects_are_found_and_cuisine_is_not(study):
     verdicts = {name: finding.verdict for name, finding in study.findings.items()}
-    assert [verdicts[name] for name in ("skill", "sooner", "text")] == ["yes"] * 3
+    assert [verdicts[name] for name in ("skill", "sooner", "text", "recent_text")] == ["yes"] * 4
     assert "yes" not in [verdicts[name] for name in ("cuisine", "fairness_cuisine", "selection_cuisine")]
     assert study.table("fairness").query("grouping == 'neighbourhood'")["group"].iloc[0] == STRICT_DISTRICT
 

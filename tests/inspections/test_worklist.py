@@ -65,3 +65,13 @@ def test_a_city_with_nothing_open_gets_an_empty_list(design_of):
     part = worklist_part(design.records, ranked(design), 50, SHARES)
     assert part.tables["worklist"].empty
     assert "No business is open" in part.limits[0]
+
+
+def test_a_list_that_falls_on_one_district_says_so_and_gets_a_close_up(city, priorities):
+    crowded = priorities.copy()
+    crowded.loc[:29, ["neighbourhood", "latitude", "longitude"]] = "Wharf", 45.0, -30.0
+
+    blocks = worklist_part(city.records, crowded, 50, SHARES).sections[0].blocks
+
+    assert "30 are in Wharf" in blocks[2]
+    assert [chart.title for chart in blocks[3:]] == ["The worklist on the map", "Where they crowd together"]

@@ -47,9 +47,10 @@ def accuracy_part(records: Records, found: Search | None, holdout: Holdout | Non
         gap = paired_gap(
             *errors, cluster=visits["place"], statistic="rmse", alternative="less", resamples=resamples, seed=seed
         )
+        low, change, high = (f"{value / (gap.rest or 1):+.1%}" for value in (gap.low, gap.effect, gap.high))
         evidence = (
-            f"On {gap.n:,} later visits the error is {gap.inside:.3f} {ours} and {gap.rest:.3f} {other}, "
-            f"a change of {gap.effect:+.3f} (95% interval {gap.low:+.3f} to {gap.high:+.3f})."
+            f"On {gap.n:,} later visits the error is {gap.inside:.3f} {ours} and {gap.rest:.3f} {other}: "
+            f"a change of {change} (95% interval {low} to {high})."
         )
         return gap.finding(question, evidence, _MARGIN * gap.rest)
 

@@ -59,11 +59,11 @@ def discovery_part(records: Records, holdout: Holdout | None, resamples: int, se
         f"(95% interval of the days gained: {gap.low:.1f} to {gap.high:.1f}).",
         _MARGIN_DAYS,
     )
-    half = f"The first half of the visits would have found {by_risk:.0%} of the {serious}"
     text = (
-        f"Suppose the inspectors had made the same routine visits on the same working days, but riskiest first. "
-        f"{half}, against {actual:.0%} in the actual order and {by_average:.0%} going by each restaurant's own "
-        f"average. The average one would have come to light {sooner}."
+        "Suppose the inspectors had made the same routine visits on the same working days, but riskiest first. The "
+        f"first half of the visits would have found {by_risk:.0%} of the {serious}, against {actual:.0%} in the actual "
+        f"order and {by_average:.0%} going by each restaurant's own average. The average violation would have come "
+        f"to light {sooner}."
     )
     chart = charts.lines(
         f"{serious.capitalize()} found against visits made",
@@ -80,5 +80,6 @@ def discovery_part(records: Records, holdout: Holdout | None, resamples: int, se
         tables={"discovery": table.rename_axis("visits_made").reset_index()},
         deliverables=["discovery"],
         metrics={"found_in_first_half": by_risk, "days_gained": gap.effect},
-        summary=f"{half} in a backtest that went by risk, against {actual:.0%} in the actual order.",
+        summary=f"Had recent routine visits been made in order of risk, the first half would have found {by_risk:.0%} "
+        f"of the {serious}, not {actual:.0%}.",
     )

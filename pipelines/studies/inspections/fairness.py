@@ -1,12 +1,13 @@
 """Whether error, and the chance of being picked, differ by cuisine, neighbourhood and price."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from pipelines.finding import Finding
 from pipelines.report.part import Block, Part, Section, Table
-from pipelines.stats.fairness import LEAST_UNITS, audit
+from pipelines.stats.fairness import LEAST_UNITS, Audit, audit
 from pipelines.studies.inspections.backtest import Holdout
 from pipelines.studies.inspections.cuisine import main_cuisine
 from pipelines.studies.inspections.discovery import reorder
@@ -41,11 +42,11 @@ def fairness_part(
     for name, of_business in groupings.items():
         groups = of_business.iloc[visits["place"]].fillna("not given").reset_index(drop=True)
         error = audit(name, groups, errors, baseline, **shuffling)
-        selection = audit(name, groups, picked, statistic="mean", measure="share picked as high risk", **shuffling)
+        selection = audit(name, groups, picked, statistic="mean", **shuffling)
         if error.finding is None or selection.finding is None:
             unjudged.append(name)
             continue
-        findings |= {f"fairness_{name}": error.finding, f"selection_{name}": selection.finding}
+        findings |= {f"fairness_{name}": error.finding, f"selection_{name}": _in_percent(selection, selection.finding)}
         tables[name] = pd.DataFrame(
             {
                 "visits": error.levels["n"],
@@ -72,6 +73,17 @@ def fairness_part(
     )
 
 
+def _in_percent(selection: Audit, finding: Finding) -> Finding:
+    group = (selection.levels["gap"] - finding.effect).abs().idxmin()
+    rate = selection.levels.at[group, "value"]
+    evidence = (
+        f"The clearest gap is for {group!r}: {rate:.0%} of its visits rank among the riskiest, against "
+        f"{rate - finding.effect:.0%} of the others (95% interval of the gap: {100 * finding.low:+.0f} to "
+        f"{100 * finding.high:+.0f} points)."
+    )
+    return replace(finding, question=f"Does the chance of being picked differ by {selection.name}?", evidence=evidence)
+
+
 def _introduction(use_cuisine: bool) -> str:
     policy = (
         "use_cuisine lets this model use it" if use_cuisine else "the model is told neither cuisines nor their words"
@@ -88,7 +100,7 @@ def _shown(name: str, table: pd.DataFrame, serious: str) -> Table:
     rows = {
         name.capitalize(): table.index,
         "Visits": table["visits"].astype(int),
-        "Picked": table["selection_rate"].map("{:.0%}".format),
+        "Picked, %": (100 * table["selection_rate"]).round(),
         "Forecast": table["risk"].round(2),
         "Found": table["found_per_visit"].round(2),
         "Error": table["error"].round(3),

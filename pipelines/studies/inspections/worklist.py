@@ -25,7 +25,7 @@ def fill_worklist(priorities: pd.DataFrame, capacity: int, shares: Shares) -> pd
     chosen_for.iloc[: size - for_lottery - for_overdue] = RISK
 
     waiting = priorities[chosen_for.isna() & priorities["overdue"]]
-    chosen_for[waiting.sort_values("last_visit", na_position="first", kind="stable").index[:for_overdue]] = OVERDUE
+    chosen_for[waiting.sort_values(["last_visit", "lottery"], na_position="first").index[:for_overdue]] = OVERDUE
     chosen_for[chosen_for.index[chosen_for.isna()][: size - for_lottery - chosen_for.count()]] = RISK
     drawn = priorities[chosen_for.isna()].sort_values(["just_visited", "lottery"])
     chosen_for[drawn.index[:for_lottery]] = RANDOM
