@@ -7,6 +7,7 @@ import dagster as dg
 
 from assets_defs.automation import freshness
 from assets_defs.build import Outcome, Run, Work, build_asset, code_version
+from assets_defs.resources import paperwork
 from pipelines.project import StudyConfig
 from pipelines.settings import PalateError, unknown
 from pipelines.store.cache import digest
@@ -26,7 +27,7 @@ def data_docs_asset(study: StudyConfig) -> dg.AssetsDefinition:
                 return Outcome()
             from expectations.docs import write_data_docs
 
-            write_data_docs([table.validation for table in _paperwork(run)], folder)
+            write_data_docs([table.validation for table in paperwork(run.inputs.values())], folder)
             return Outcome(metadata={"data_docs": dg.MetadataValue.path(index)})
 
         return Work(do, () if index.exists() else None)
@@ -120,10 +121,11 @@ def _compose(
         raise PalateError(f"grid: {unknown('family of models', family, searched)}")
     previous = None if notice else run.study.releases.current()
     return compose(
-        run.study.name, run.settings, parts, _paperwork(run), provenance, previous and previous.manifest, notice
+        run.study.name,
+        run.settings,
+        parts,
+        paperwork(run.inputs.values()),
+        provenance,
+        previous and previous.manifest,
+        notice,
     )
-
-
-def _paperwork(run: Run) -> list[Any]:
-    tables = (run.inputs[name] for name in run.study.origins)
-    return [table.load("paperwork") for table in tables if "paperwork" in table.record.digests]

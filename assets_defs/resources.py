@@ -1,5 +1,6 @@
 """The options of a run, and the I/O manager that keeps assets' results."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,6 +48,10 @@ class Stored:
 
     def load(self, part: str = "value") -> Any:
         return self.cache.get(self.record.digests[part])
+
+
+def paperwork(results: Iterable[Stored]) -> list[Any]:
+    return [stored.load("paperwork") for stored in results if "paperwork" in stored.record.digests]
 
 
 def group_of(study: StudyConfig) -> str:

@@ -9,7 +9,7 @@ import dagster as dg
 
 from assets_defs.definitions import definitions
 from assets_defs.instance import open_instance
-from assets_defs.resources import group_of
+from assets_defs.resources import Options, Stored, cache_of, group_of, paperwork
 from pipelines.project import StudyConfig
 from pipelines.secrets import redacted
 
@@ -46,6 +46,12 @@ def materialize(
             asset_selection=[dg.AssetKey([group_of(study), name]) for name in only] or None,
         )
     return result.success
+
+
+def stored_paperwork(study: StudyConfig, tables: Sequence[str]) -> list[Any]:
+    """The accounts and problems of these tables, as they were last validated."""
+    caches = [cache_of(study.project, dg.AssetKey([group_of(study), name]), Options()) for name in tables]
+    return paperwork(Stored(cache, record) for cache in caches if (record := cache.recall()))
 
 
 def _progress(record: logging.LogRecord) -> Progress | None:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import pandas as pd
 from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel
 
@@ -16,9 +17,7 @@ class ServedModel(PythonModel):  # type: ignore[misc]
     def load_context(self, context: Any) -> None:
         self.study: Any = open_study(Release(Folder.at(context.artifacts["release"])))
 
-    def predict(self, context: Any, model_input: Any, params: Any = None) -> Any:
-        import pandas as pd
-
+    def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         return self.study.predict(pd.DataFrame(model_input))
 
 

@@ -114,6 +114,4 @@ def _validate(
     is_exempt = run.options.accept_shrink or run.options.sample
     release = None if is_exempt else run.study.releases.current()
     before = {account["table"]: account["kept"] for account in (release.manifest["accounts"] if release else [])}
-    return validate(
-        contract, draft, parents, max_rejected=run.settings.max_rejected, rows_before=before.get(contract.name, 0)
-    )
+    return validate(draft, parents, max_rejected=run.settings.max_rejected, rows_before=before.get(contract.name, 0))

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import mlflow
-from mlflow.entities import Metric, Param, RunTag
+from mlflow.entities import Metric, Param
 from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -146,11 +146,8 @@ class Tracker:
         # MLflow's filters take an undefined metric for zero, which would make a broken run look the best.
         if undefined := [label for label, values in series.items() if not all(map(math.isfinite, values))]:
             tags = {**tags, "not_logged": f"Too few test rows to define {', '.join(undefined)}"}
-        texts = [{valid_key(key): str(value)[:_LONGEST_VALUE] for key, value in one.items()} for one in (params, tags)]
-        run_id = self._client.create_run(self._experiment, run_name=name[:_LONGEST_KEY]).info.run_id
-        self._client.log_batch(
-            run_id, metrics, [Param(*pair) for pair in texts[0].items()], [RunTag(*pair) for pair in texts[1].items()]
-        )
+        run_id = self._client.create_run(self._experiment, tags=_texts(tags), run_name=name[:_LONGEST_KEY]).info.run_id
+        self._client.log_batch(run_id, metrics, [Param(*pair) for pair in _texts(params).items()])
         return run_id
 
     def _crown(self, study: Study, run_id: str) -> None:
@@ -184,13 +181,18 @@ def create_store(state: Path) -> None:
     with Folder.at(state).locked():
         if not (state / "mlflow.db").exists():
             from mlflow.store.db.utils import _initialize_tables
-            from sqlalchemy import create_engine
+            from sqlalchemy import create_engine, event
 
             with TemporaryDirectory(dir=state) as folder:
                 engine = create_engine(f"sqlite:///{folder}/mlflow.db")
+                event.listen(engine, "connect", lambda connection, _: connection.execute("PRAGMA synchronous = OFF"))
                 _initialize_tables(engine)
                 engine.dispose()
                 Path(folder, "mlflow.db").replace(state / "mlflow.db")
+
+
+def _texts(values: Mapping[str, Any]) -> dict[str, str]:
+    return {valid_key(key): str(value)[:_LONGEST_VALUE] for key, value in values.items()}
 
 
 def _copy(study: Study, names: list[str], folder: Path) -> None:

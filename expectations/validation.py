@@ -12,7 +12,7 @@ from great_expectations.data_context.types.base import DataContextConfig, InMemo
 from great_expectations.execution_engine import pandas_execution_engine
 
 from expectations.suites import Rule, rules
-from pipelines.tables.account import PROBLEM_COLUMNS, Account, Audited
+from pipelines.tables.account import PROBLEM_COLUMNS, Account, Audited, examples
 from pipelines.tables.contract import Contract
 from pipelines.tables.drift import profile
 from pipelines.tables.keys import equal_repeats, key_codes, one_row_for_each_key
@@ -22,7 +22,6 @@ pandas_execution_engine.HASH_THRESHOLD = (
     0  # Hashing the frame, for a fingerprint that we never use, is 85% of the time.
 )
 
-_EXAMPLES = 5
 _LONGEST_VALUE = 120
 
 
@@ -35,7 +34,6 @@ class Validated:
 
 
 def validate(
-    contract: Contract,
     draft: Draft,
     parents: Mapping[str, pd.DataFrame],
     *,
@@ -43,7 +41,7 @@ def validate(
     rows_before: int = 0,
 ) -> Validated:
     """`rows_before` is how many rows the last release kept: half of that or fewer is refused."""
-    rows = draft.rows
+    contract, rows = draft.contract, draft.rows
     keys = key_codes(rows, list(contract.key))
     if not contract.adds_up:
         repeats = equal_repeats(rows, keys)
@@ -158,8 +156,4 @@ def _faults(
 
 
 def _examples(problems: pd.DataFrame) -> str:
-    lines = [
-        f"\n  {one.file} row {one.row}: {one.column}{f' {one.value!r}' if one.value else ''} {one.reason}"
-        for one in problems.head(_EXAMPLES).itertuples()
-    ]
-    return "".join(lines) + "\n  Correct these values, or map the right column with `columns`.\n"
+    return "\n  ".join(["", *examples(problems), "Correct these values, or map the right column with `columns`.\n"])

@@ -1,4 +1,4 @@
-"""The steps that ratings and tabular share. Each of those adds `merged`, `features` and `groupings`."""
+"""The steps that ratings and tabular share. Each of those adds `problem` and `groupings`."""
 
 from typing import TYPE_CHECKING
 
@@ -15,33 +15,33 @@ if TYPE_CHECKING:
 
 
 @step
-def search(features: "Problem", grid: Grids, seed: int, previous: "Study | None") -> "Search | None":
+def search(problem: "Problem", grid: Grids, seed: int, previous: "Study | None") -> "Search | None":
     """Cross-validated grid search over the mean, the classic models and gradient boosting."""
     from pipelines.learn.supervised import find_model
     from pipelines.studies.study import incumbent
 
-    return find_model(features, grid, seed, incumbent(previous, str(features.target.name)))
+    return find_model(problem, grid, seed, incumbent(previous, str(problem.target.name)))
 
 
 @step
-def holdout(features: "Problem", search: "Search | None", seed: int) -> "Holdout | None":
+def holdout(problem: "Problem", search: "Search | None", seed: int) -> "Holdout | None":
     """Predictions for the held-out quarter, which the search never saw."""
     from pipelines.learn.supervised import score_holdout
 
-    return search and score_holdout(features, search, seed)
+    return search and score_holdout(problem, search, seed)
 
 
 @part
-def skill(features: "Problem", holdout: "Holdout | None", resamples: int, seed: int) -> "Part":
+def skill(problem: "Problem", holdout: "Holdout | None", resamples: int, seed: int) -> "Part":
     """A paired permutation test of the model's errors against the baseline's."""
     from pipelines.studies import prediction
 
-    return prediction.skill(features, holdout, resamples, seed)
+    return prediction.skill(problem, holdout, resamples, seed)
 
 
 @part
 def fairness(
-    features: "Problem",
+    problem: "Problem",
     holdout: "Holdout | None",
     groupings: "DataFrame",
     fairness_margin: float,
@@ -51,20 +51,12 @@ def fairness(
     """Permutation tests of whether the served model errs more for some groups."""
     from pipelines.studies import prediction
 
-    return prediction.fairness(features, holdout, groupings, fairness_margin, resamples, seed)
+    return prediction.fairness(problem, holdout, groupings, fairness_margin, resamples, seed)
 
 
 @part
-def model(features: "Problem", holdout: "Holdout | None", seed: int) -> "Part":
+def model(problem: "Problem", holdout: "Holdout | None", seed: int) -> "Part":
     """The chosen model refitted on every row, with predictions and 90% intervals where the target is blank."""
     from pipelines.studies import prediction
 
-    return prediction.model(features, holdout, seed)
-
-
-@part
-def hindsight(features: "Problem", merged: "DataFrame", previous: "Study | None") -> "Part":
-    """How the last release's model fared on rows that it never saw."""
-    from pipelines.studies import prediction
-
-    return prediction.hindsight(features, merged, previous)
+    return prediction.model(problem, holdout, seed)

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
     from pipelines.learn.supervised import Problem
     from pipelines.report.part import Part
+    from pipelines.studies.study import Study
 
 
 @step
@@ -21,8 +22,8 @@ def merged(recipes: "DataFrame", reviews: "DataFrame") -> "DataFrame":
 
 
 @step
-def features(merged: "DataFrame") -> "Problem":
-    """What is known of each recipe at publication: numbers, ratios, dates, the author and counts of words."""
+def problem(merged: "DataFrame") -> "Problem":
+    """The features, all known at publication: numbers, ratios, dates, the author and counts of words."""
     from pipelines.studies.ratings.problem import pose
 
     return pose(merged)
@@ -53,8 +54,17 @@ def complexity(merged: "DataFrame", resamples: int, seed: int) -> "Part":
 
 
 @part
-def missingness(merged: "DataFrame", resamples: int, seed: int) -> "Part":
+def missingness(problem: "Problem", merged: "DataFrame", resamples: int, seed: int) -> "Part":
     """Permutation tests of which columns a missing rating depends on."""
-    from pipelines.studies.ratings import explore
+    from pipelines.studies import prediction
+    from pipelines.studies.ratings.problem import MISSINGNESS_COLUMNS
 
-    return explore.unrated(merged, resamples, seed)
+    return prediction.missing_target(problem, merged[MISSINGNESS_COLUMNS], resamples, seed)
+
+
+@part
+def hindsight(problem: "Problem", merged: "DataFrame", previous: "Study | None") -> "Part":
+    """How the last release's model fared on rows that it never saw."""
+    from pipelines.studies import prediction
+
+    return prediction.hindsight(problem, merged, previous)

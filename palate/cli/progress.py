@@ -7,10 +7,12 @@ from typing import Any
 from rich.text import Text
 
 from assets_defs.release import SAMPLE_REPORT
-from assets_defs.runs import Progress, materialize
+from assets_defs.runs import Progress, materialize, stored_paperwork
 from palate.cli.app import console, printable, say
 from palate.cli.verdicts import show_verdicts
 from pipelines.project import StudyConfig
+from pipelines.tables.account import examples
+from pipelines.tables.source import Origin
 
 _QUIET_S = 10
 
@@ -54,3 +56,22 @@ def run_study(study: StudyConfig, options: Mapping[str, Any], only: Sequence[str
         elif not succeeded:
             say(f"Release {release.id} still serves.\n")
     return succeeded
+
+
+def check_study(study: StudyConfig) -> bool:
+    """Materialize the tables alone, so that the next run finds them validated."""
+    tables = [name for name, origin in study.origins.items() if isinstance(origin, Origin)]
+    if not tables:
+        say(f"{study.name}: the settings are valid. Crawled tables are checked when they are crawled.")
+        return True
+    if not run_study(study, {}, tables):
+        return False
+    for table in stored_paperwork(study, tables):
+        account = table.account
+        say(
+            f"  {account.table}: {account.read:,} read, {account.kept:,} kept, {account.repeats:,} repeats, {account.rejected:,} rejected"
+        )
+        say(f"    columns: {', '.join(account.profile)}", "dim")
+        for line in examples(table.problems):
+            say(f"    {line}", "yellow")
+    return True

@@ -12,6 +12,7 @@ from sklearn.tree import DecisionTreeRegressor
 from pipelines.learn.choice import Params, Tag
 from pipelines.learn.predictors import Boosted, Linear, Mean, Neighbours, Predictor, Scaled, Tree
 from pipelines.learn.search import Grid
+from pipelines.settings import PalateError
 
 _NEIGHBOUR_COLUMNS = 8  # In more dimensions all rows are about as far apart, and the search for them is slow.
 
@@ -38,6 +39,14 @@ class Learner:
 
     def predict_grid(self, training: Training, test: np.ndarray, points: Sequence[Params]) -> Iterator[np.ndarray]:
         return (self.fit(training, point).predict(test) for point in points)
+
+    def check(self, params: Params) -> None:
+        for name, value in params.items():
+            kind, least = type(self.grid[name][0]), name in ("num_leaves", "min_samples_split")
+            if type(value) not in (kind, int if kind is float else kind) or (kind is not bool and value <= least):
+                raise PalateError(
+                    f"grid.{self.name}.{name} cannot be {value!r}. The built-in values are {self.grid[name]}."
+                )
 
     def places(self, training: Training) -> np.ndarray:
         return np.flatnonzero([self.columns is None or name in self.columns for name in training.names])
@@ -133,6 +142,7 @@ class BoostingLearner(Learner):
             "num_class": outputs,
             "learning_rate": params["learning_rate"],
             "num_leaves": params["num_leaves"],
+            "extra_trees": params["extra_trees"],  # Random thresholds: smoother, and better where the signal is faint.
             "min_data_in_leaf": max(5, int(len(training.target) ** 0.5 / 3)),
             "feature_fraction": 0.5 if len(training.names) > 10 else 1,
             "lambda_l2": 10,
@@ -153,7 +163,7 @@ def _fit_scale(features: np.ndarray, columns: np.ndarray) -> Scaled:
 
 def usual_learners(classic_columns: tuple[str, ...] | None = None) -> list[Learner]:
     trees = {"max_depth": [2, 3, 4, 5, 7, 10, 13, 18], "min_samples_split": [2, 10, 50, 200]}
-    boosting = {"num_leaves": [6, 24], "learning_rate": [0.06], "rounds": [25, 50, 100, 200]}
+    boosting = {"num_leaves": [12], "learning_rate": [0.08], "extra_trees": [True, False], "rounds": [25, 50, 100, 200]}
     return [
         MeanLearner("mean", tags=("baseline",)),
         LinearLearner("linear", {}, ("classic",), classic_columns),

@@ -16,7 +16,6 @@ from pipelines.learn.inputs import Inputs
 from pipelines.learn.model import Model
 from pipelines.learn.search import RMSE, Family, Grid, Metric, search
 from pipelines.learn.splits import Split, Splits, at_random, by_time
-from pipelines.settings import PalateError
 
 FOLDS = 5
 LEAST_UNITS = 40
@@ -146,12 +145,7 @@ def _losses(
 ) -> Iterator[np.ndarray]:
     training, test, rows = fold
     for point in points:
-        for name, value in point.items():
-            kind = int if isinstance(learner.grid[name][0], int) else int | float
-            if not isinstance(value, kind) or value <= (name in ("num_leaves", "min_samples_split")):
-                raise PalateError(
-                    f"grid.{learner.name}.{name} cannot be {value!r}. Its own values are {learner.grid[name]}."
-                )
+        learner.check(point)
     for estimates in _usable(learner, problem, training).predict_grid(training, test, points):
         yield problem.errors(rows, np.clip(estimates, *problem.bounds)) ** 2
 

@@ -11,6 +11,7 @@ from pipelines.stats.gaps import Statistic, codes, level_gaps
 
 LEAST_UNITS = 30
 MOST_LEVELS = 40
+_MOST_NUMERIC_LEVELS = 12
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def audit(
     "no" only if every level's interval lies within `margin` of the overall figure.
     """
     rows = pd.DataFrame({"value": np.asarray(values, float)})
-    rows["level"] = pd.Series(groups).reset_index(drop=True).astype("str").fillna("(blank)")
+    rows["level"] = _levels(pd.Series(groups).reset_index(drop=True))
     rows["unit"] = rows.index if cluster is None else codes(cluster)
     sizes = rows.groupby("level").unit.agg(["nunique", "size"])
     judged = sizes[sizes["nunique"] >= LEAST_UNITS].nlargest(MOST_LEVELS, "size").sort_index().index
@@ -74,3 +75,10 @@ def audit(
     )
     is_fair = bool(levels[["low", "high"]].abs().max(axis=None) <= allowed)
     return Audit(name, measure, levels, set_aside, replace(finding, negligible=is_fair))
+
+
+def _levels(groups: pd.Series) -> pd.Series:
+    """A number or date with many values is cut into quarters."""
+    if groups.dtype.kind in "fM" and groups.nunique() > _MOST_NUMERIC_LEVELS:
+        groups = pd.qcut(groups, 4, duplicates="drop")
+    return groups.astype("str").str.removesuffix(".0").fillna("(blank)")

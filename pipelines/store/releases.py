@@ -85,9 +85,11 @@ class Releases:
             # The release that served until now stays, since a reader may be in the middle of it.
             kept = [one for one in history if one in history[-keep:] or (before and one == before.current)]
             _write_json(self.folder, _POINTER, asdict(Pointer(name, kept)))
+            # The others are pruned, or were left half written. A bucket has no lock, so a recent one may be under way.
             for entry in self.folder.names():
-                if entry[0].isdigit() and entry not in kept and (self.folder.is_local or entry < kept[0]):
-                    self.folder.remove(entry)  # Pruned, or left half written by a run that was killed.
+                is_finished_with = self.folder.is_local or entry in history or entry < kept[0]
+                if entry[0].isdigit() and entry not in kept and is_finished_with:
+                    self.folder.remove(entry)
         return Release(self.folder / name)
 
     def roll_back(self, to: str | None = None) -> Release:

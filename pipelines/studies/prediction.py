@@ -9,6 +9,7 @@ from pipelines.learn.supervised import LEAST_UNITS, Holdout, Problem, final_mode
 from pipelines.report import charts, sections
 from pipelines.report.part import Block, Part, Section, Table
 from pipelines.settings import PalateError
+from pipelines.stats import missingness
 from pipelines.stats.fairness import audit
 from pipelines.stats.gaps import paired_gap
 from pipelines.studies.study import Study
@@ -103,6 +104,17 @@ def fairness(
         f"The served model's error on held-out {problem.noun}, by group. Where the baseline shows the same gap, "
         "that group is simply harder to predict.",
     )
+
+
+def missing_target(problem: Problem, numbers: pd.DataFrame, resamples: int, seed: int) -> Part:
+    if problem.target.notna().all():
+        return Part()
+    cluster = pd.Series(problem.unit, numbers.index)
+    findings = missingness.missingness(
+        numbers.astype(float), problem.target, cluster=cluster, resamples=resamples, seed=seed
+    )
+    untested = f"Too few {problem.noun} lack the {problem.target.name}, or have it, to test what that depends on."
+    return Part(findings, limits=[missingness.LIMIT if findings else untested])
 
 
 def model(problem: Problem, holdout: Holdout | None, seed: int) -> Part:

@@ -17,7 +17,7 @@ from pipelines.report.sections import leaderboards, row_accounts
 from pipelines.stats.corrections import holm
 from pipelines.store.models import pack, to_parquet
 from pipelines.studies.settings import StudySettings
-from pipelines.tables.account import Audited
+from pipelines.tables.account import PROBLEM_COLUMNS, Audited
 
 REPORT = "report.html"
 _MODEL_LIBRARIES = ("palate", "scikit-learn", "lightgbm", "numpy", "pandas")
@@ -36,7 +36,11 @@ def compose(
     whole = merge(parts)
     findings = holm(whole.findings)
     accounts = [table.account for table in tables]
-    problems = pd.concat([table.problems for table in tables], ignore_index=True).astype("str").astype({"row": int})
+    problems = (
+        pd.concat([pd.DataFrame(columns=PROBLEM_COLUMNS), *(table.problems for table in tables)], ignore_index=True)
+        .astype("str")
+        .astype({"row": int})
+    )
     described = {
         "study": name,
         "kind": settings.kind,

@@ -37,3 +37,10 @@ class Audited:
     """One row for each bad value, with PROBLEM_COLUMNS."""
     validation: dict[str, Any]
     """The suite and its result, for Data Docs."""
+
+
+def examples(problems: pd.DataFrame, most: int = 5) -> list[str]:
+    return [
+        f"{one.file} row {one.row}: {one.column}{f' {one.value!r}' if one.value else ''} {one.reason}"
+        for one in problems.head(most).itertuples()
+    ]

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # An `integer` is a number that must be whole. Both are float64, so that either can be blank; so is a `flag` (1 or 0).
-ColumnType = Literal["id", "text", "number", "integer", "flag", "date", "list"]
+ColumnType = Literal["id", "text", "number", "integer", "flag", "date", "list", "guessed"]
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,8 @@ class Column:
     description: str
     required: bool = False
     """The source must have the column, and a row without a good value is rejected."""
+    must_exist: bool = False
+    """The source must have the column, though its values may be blank."""
     target: bool = False
     """The value may be blank, but a bad one rejects its row instead of becoming blank."""
     low: float | None = None
@@ -48,6 +50,7 @@ class Contract:
     sample_by: tuple[str, ...] = ()
     """`--sample` keeps whole values of the first of these columns that the source has. With none, it keeps all."""
     keeps_extra_columns: bool = False
+    """They, and any column declared as `guessed`, get the type that their cells in the latest file show."""
 
     @property
     def names(self) -> list[str]:

@@ -113,6 +113,8 @@ def _json(text: str) -> Cells:
 def _delimited(text: str, headers: Collection[str]) -> Cells:
     from clevercsv import Detector
 
+    if "\0" in text:
+        raise PalateError("it is not text. If it is Parquet or a workbook, give it that ending.")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     sample = text[: max(text.rfind("\n", 0, _SAMPLE_CHARACTERS), 0) or _SAMPLE_CHARACTERS]
     dialect = Detector().detect(

@@ -37,8 +37,9 @@ def one_row_for_each_key(contract: Contract, rows: pd.DataFrame, keys: pd.Series
 
 
 def sampled(contract: Contract, rows: pd.DataFrame, share: float) -> pd.DataFrame:
-    """Keep whole ids by their hash, so that every table of a study keeps the same ones."""
+    """Keep whole ids by their hash, so that every table of a study keeps the same ones. A lookup table stays whole."""
     column = next((name for name in contract.sample_by if rows[name].notna().any()), None)
-    if column is None:
+    if not contract.sample_by and not contract.keeps_extra_columns:
         return rows
-    return rows[pd.util.hash_pandas_object(rows[column], index=False) / 2.0**64 < share].reset_index(drop=True)
+    ids = rows[column] if column else rows.index.to_series()
+    return rows[pd.util.hash_pandas_object(ids, index=False) / 2.0**64 < share].reset_index(drop=True)

@@ -12,6 +12,7 @@ from pipelines.tables import values
 from pipelines.tables.contract import Column, Contract
 from pipelines.tables.dates import dates
 from pipelines.tables.formats import Cells, plain, read_cells
+from pipelines.tables.guessing import guess_type
 from pipelines.tables.layout import UsualFiles
 from pipelines.tables.source import File, Source
 
@@ -23,6 +24,8 @@ KINDS = {"number": "a number", "integer": "a whole number", "flag": "yes or no",
 class Draft:
     """A table before validation."""
 
+    contract: Contract
+    """With every column's type settled."""
     rows: pd.DataFrame
     """The contract's columns, with FILE (a place in `files`) and ROW."""
     files: list[str]
@@ -47,6 +50,10 @@ def read_table(
         for name, found in (lookups or {}).items()
     }
     files = list({file.content: file for file in files}.values())  # The same export under two names counts once.
+    if contract.keeps_extra_columns:
+        contract = _settled(
+            contract, read_cells(files[-1], source, [*contract.names, *mapping.values()]).frame, mapping
+        )
     frames, unreadable, broken, start = [], [], [], 0
     for place, file in enumerate(files):
         cells = read_cells(file, source, [*contract.names, *mapping.values()])
@@ -66,7 +73,7 @@ def read_table(
         broken += [(file.name, row, line, reason) for row, (line, reason) in cells.broken.items()]
     by_column = {name: pd.concat([found[name] for found in unreadable]) for name in contract.names}
     broken_rows = pd.DataFrame(broken, columns=["file", "row", "value", "reason"])
-    return Draft(pd.concat(frames), [file.name for file in files], by_column, broken_rows)
+    return Draft(contract, pd.concat(frames), [file.name for file in files], by_column, broken_rows)
 
 
 def coerce(contract: Contract, frame: pd.DataFrame) -> pd.DataFrame:
@@ -92,6 +99,17 @@ def with_defaults(contract: Contract, rows: pd.DataFrame) -> pd.DataFrame:
     return rows.fillna({column.name: column.default for column in contract.columns if column.default is not None})
 
 
+def _settled(contract: Contract, frame: pd.DataFrame, mapping: Mapping[str, str]) -> Contract:
+    declared = {plain(mapping.get(column.name, column.name)): column for column in contract.columns}
+    columns = {}
+    for header, cells in frame.items():
+        if name := str(header).strip():
+            column = declared.get(plain(name), Column(name, "guessed", ""))
+            columns[column.name] = replace(column, type=guess_type(cells)) if column.type == "guessed" else column
+    absent = [column for column in contract.columns if column.name not in columns]
+    return replace(contract, columns=(*columns.values(), *absent))
+
+
 def _tidy_headers(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.rename(columns=lambda header: "_".join(str(header).lower().split()))
 
@@ -112,11 +130,6 @@ def _type_cells(
             typed[column.name] = replace(
                 typed[column.name], values=typed[column.name].values.reindex(cells.frame.index)
             )
-    if contract.keeps_extra_columns:
-        taken = {cells.name for cells in found.values()}
-        for header, extra in cells.frame.items():
-            if header not in taken and str(header).strip():
-                typed[str(header).strip()] = values.Typed(values.text(extra), extra[:0])
     return typed
 
 
@@ -136,7 +149,7 @@ def _match_columns(
         is_mapped_elsewhere = column.name not in mapping and plain(wanted) in taken and not column.required
         if places and not is_mapped_elsewhere:
             found[column.name] = frame.iloc[:, places[0]]
-        elif (column.required or column.name in source.columns) and (headers or len(frame)):
+        elif (column.required or column.must_exist or column.name in source.columns) and (headers or len(frame)):
             raise PalateError(f"there is no column {wanted!r}. {_advice(column, wanted, headers)}")
     if contract.one_of and not found.keys() & set(contract.one_of):
         raise PalateError(

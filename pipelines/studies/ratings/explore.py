@@ -1,4 +1,4 @@
-"""What the recipes show before any model: calories, complexity, and which recipes go unrated."""
+"""What the recipes show before any model: ratings, calories and complexity."""
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,6 @@ from pipelines.tables.contract import has
 
 _STEP_BINS = (0, 10, 20, 30, 40, 50, 60, 70, 80, 90, 100)
 _INGREDIENT_BINS = (0, 5, 10, 15, 20, 25, 30, 35, 40)
-_MISSINGNESS_COLUMNS = ["n_steps", "n_ingredients", "minutes", "calories", "protein_pdv"]
 _AXIS_QUANTILE = 0.99
 
 
@@ -66,7 +65,11 @@ def explore(recipes: pd.DataFrame) -> Part:
         blocks.append(
             Table("Recipes in each of those cells", counts.reset_index(), "A median of few recipes says little.")
         )
-    return Part(sections=[Section("The recipes", blocks)], tables={"recipes": recipes, "calorie_pivot": pivot})
+    record = "An author's record counts their earlier recipes at today's ratings, some of which came later."
+    limits = [record] if has(recipes, "author_id") else []
+    return Part(
+        sections=[Section("The recipes", blocks)], limits=limits, tables={"recipes": recipes, "calorie_pivot": pivot}
+    )
 
 
 def complexity(recipes: pd.DataFrame, resamples: int, seed: int) -> Part:
@@ -91,13 +94,3 @@ def complexity(recipes: pd.DataFrame, resamples: int, seed: int) -> Part:
         margin=missingness.NEGLIGIBLE_SPREADS * recipes.calories.std(),
     )
     return Part({"complex_calories": finding}, metrics={"complex_calories_under_or": either.effect})
-
-
-def unrated(recipes: pd.DataFrame, resamples: int, seed: int) -> Part:
-    findings = missingness.missingness(recipes[_MISSINGNESS_COLUMNS], recipes.rating, resamples=resamples, seed=seed)
-    limits = [
-        missingness.LIMIT if findings else "Missing ratings were not tested: too few recipes are unrated, or rated."
-    ]
-    if has(recipes, "author_id"):
-        limits.append("An author's record counts their earlier recipes at today's ratings, some of which came later.")
-    return Part(findings, limits=limits)

@@ -10,9 +10,10 @@ from pipelines.studies.ratings.features import describe, inputs
 from pipelines.studies.ratings.tables import DRAFTS, SCALE
 from pipelines.text.tokens import count_items
 
+MISSINGNESS_COLUMNS = ["n_steps", "n_ingredients", "minutes", "calories", "protein_pdv"]
+
 _FLAGS = ("is_complex", "is_unhealthy")
 _CLASSIC = ("minutes", "calories", "n_steps", "n_ingredients", "total_fat_pdv", "sugar_pdv", *_FLAGS)
-_MOST_LEVELS = 12
 
 
 def merge(recipes: pd.DataFrame, reviews: pd.DataFrame) -> pd.DataFrame:
@@ -40,14 +41,12 @@ def pose(recipes: pd.DataFrame) -> Problem:
 
 
 def groupings(recipes: pd.DataFrame, named: tuple[str, ...]) -> pd.DataFrame:
-    """The two flags, and each column or tag named. A number or date with many values is cut into quarters."""
+    """The two flags, and each column or tag named."""
     tags = count_items(recipes.tags)
     groups = {}
     for name in (*_FLAGS, *named):
         if name in recipes:
-            column = recipes[name]
-            is_continuous = column.dtype.kind in "fM" and column.nunique() > _MOST_LEVELS
-            groups[name] = pd.qcut(column, 4, duplicates="drop") if is_continuous else column
+            groups[name] = recipes[name]
         elif name in tags.terms:
             groups[name] = pd.Series(tags.of([name]).toarray()[:, 0] > 0, recipes.index)
         else:

@@ -61,13 +61,12 @@ REVIEWS = Contract(
     "One row for each review of a recipe.",
     (
         Column("recipe_id", "id", "The recipe reviewed.", required=True, refers_to="recipes", must_refer=True),
-        _RATING,
+        replace(_RATING, must_exist=True),
         Column("user_id", "id", "The reviewer.", aliases=("reviewer", "user")),
         Column("date", "date", "When it was written."),
         Column("text", "text", "What the reviewer wrote.", aliases=("review", "comment")),
     ),
     key=("recipe_id", "user_id"),
-    one_of=("rating",),
     sample_by=("recipe_id",),
 )
 DRAFTS = Contract("drafts", "A recipe to predict the rating of.", _DRAFT_COLUMNS)

@@ -1,0 +1,28 @@
+from functools import cached_property
+
+import pandas as pd
+
+from pipelines.learn.inputs import Inputs
+from pipelines.studies.predicting import PredictingStudy
+from pipelines.studies.tabular import features
+from pipelines.tables.contract import Column, ColumnType, Contract
+
+
+class TabularStudy(PredictingStudy):
+    @cached_property
+    def _roles(self) -> dict[str, features.Role]:
+        return self.model("columns")["roles"]
+
+    @property
+    def inputs(self) -> Contract:
+        # A category is read as an id, so that 7.0 finds the level 7.
+        types: dict[str, ColumnType] = {
+            name: "id" if role == "category" else role for name, role in self._roles.items()
+        }
+        types |= {self.settings["time"]: "date"} if self.settings["time"] else {}
+        return Contract(
+            "rows", "A case to predict.", tuple(Column(name, kind, "", must_exist=True) for name, kind in types.items())
+        )
+
+    def _prepare(self, rows: pd.DataFrame) -> Inputs:
+        return features.inputs(rows, self._roles, self.settings["time"])
