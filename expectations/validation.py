@@ -65,7 +65,7 @@ def validate(
     rows = rows.drop(columns=[FILE, ROW]).reset_index(drop=True)
 
     read, rejected = len(draft.rows) + len(draft.broken), len(dropped) + len(draft.broken)
-    last_date = rows.select_dtypes("datetime").max().max()
+    last_date = rows[[one.name for one in contract.columns if one.type == "date" and not one.may_be_future]].max().max()
     account = Account(
         table=contract.name,
         files=draft.files,

@@ -1,6 +1,9 @@
 """A tested claim."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
+from operator import not_
 from typing import Literal
 
 ALPHA = 0.05
@@ -35,6 +38,12 @@ class Finding:
     @property
     def statement(self) -> str:
         return f"{self.question} {self.verdict.capitalize()}. {self.evidence}"
+
+
+def foremost(findings: Sequence[Finding], room: int = 10) -> tuple[list[Finding], list[Finding]]:
+    """Split a long list into those to show and those to fold away. A "yes" is always shown."""
+    is_shown = [len(findings) <= room or place < room / 2 or one.verdict == "yes" for place, one in enumerate(findings)]
+    return list(compress(findings, is_shown)), list(compress(findings, map(not_, is_shown)))
 
 
 def figure(value: float) -> str:

@@ -1,5 +1,6 @@
 """Blocks as HTML, in the design that the reports and the web app share."""
 
+import math
 from collections.abc import Sequence
 from functools import cache
 from itertools import groupby
@@ -9,6 +10,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from pandas.api import types
 
+from pipelines.finding import foremost
 from pipelines.report.part import Block, Chart
 
 
@@ -27,6 +29,20 @@ def cell(value: Any) -> str:
     return str(value)
 
 
+def as_text(rows: pd.DataFrame) -> list[tuple[str, ...]]:
+    """Each row's cells as text. The numbers of a column share their decimals, so that they line up."""
+
+    def column(cells: pd.Series) -> list[str]:
+        largest = cells.abs().max() if cells.dtype.kind == "f" and (cells % 1).any() else 0
+        if not 0.001 < largest < 1000:
+            return [cell(value) for value in cells]
+        most = 3 - math.floor(math.log10(largest))
+        decimals = next(places for places in range(most + 1) if cells.round(places).equals(cells.round(most)))
+        return ["" if pd.isna(value) else cell(value) if 0 < abs(value) < 10**-most else f"{value:.{decimals}f}" for value in cells]
+
+    return list(zip(*(column(cells) for _, cells in rows.items()), strict=True))
+
+
 def _runs(blocks: Sequence[Block]) -> list[tuple[str, list[Block]]]:
     def kind(block: Block) -> str:
         return "Wide" if isinstance(block, Chart) and block.wide else type(block).__name__
@@ -34,7 +50,7 @@ def _runs(blocks: Sequence[Block]) -> list[tuple[str, list[Block]]]:
     return [(name, list(run)) for name, run in groupby(blocks, kind)]
 
 
-FILTERS = {"cell": cell, "runs": _runs, "is_numeric": lambda dtype: dtype.kind in "iuf"}
+FILTERS = {"cell": cell, "as_text": as_text, "foremost": foremost, "runs": _runs, "is_numeric": lambda dtype: dtype.kind in "iuf"}
 
 
 @cache

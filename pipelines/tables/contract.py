@@ -27,6 +27,8 @@ class Column:
     """A number that the sources write for "no value"."""
     default: float | None = None
     """What a blank stands for."""
+    may_be_future: bool = False
+    """A date that does not show how recent the data is."""
     aliases: tuple[str, ...] = ()
     """Other headers that `palate init` and error messages suggest for this column."""
     refers_to: str | None = None

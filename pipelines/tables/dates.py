@@ -1,55 +1,70 @@
 """Dates as people write them. A time zone is dropped: the day and hour stay as they were written."""
 
-import warnings
+import re
+from collections.abc import Iterable
+from datetime import datetime, timedelta
 from typing import Literal
 
+import dateutil.parser
 import pandas as pd
 from pandas.api import types
 
 from pipelines.settings import PalateError
-from pipelines.tables.values import Typed, by_distinct, ids
+from pipelines.tables.values import Typed, by_distinct
 
 DateOrder = Literal["day-first", "month-first"]
 
 DATE = "datetime64[us]"
 
-_YEAR_LAST = r"^(\d{1,2})[/.-](\d{1,2})[/.-](?:\d{4}|\d{2})(?:\D|$)"
-_ZONE = r"(\d:\d\d(?:\.\d+)?) ?(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)$"
-_SPREADSHEET_EPOCH = pd.Timestamp("1899-12-30")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?|\d{8}")
+_YEAR_FIRST = re.compile(r"\d{4}(?:$|[-/.]\d)")
+_YEAR_LAST = re.compile(r"(\d{1,2})[/.-] ?(\d{1,2})[/.-] ?(?:\d{4}|\d{2})(?:\D|$)")
+_SPELLED_WITH_YEAR = re.compile(r"(?=.*[A-Za-z]{3}).*(?:\d{4}|\d[ -]\w{3}[ -]\d\d)")
+_DAY_NUMBER = re.compile(r"[2-6]\d{4}(?:\.\d+)?")
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30)
+_LONGEST = 60
 
 
 def dates(cells: pd.Series, order: DateOrder | None = None) -> Typed:
     """Read ISO, YYYYMMDD, bare years, spelled-out dates, 31/12/2024 or 12/31/2024, and spreadsheets' day numbers."""
     if types.is_datetime64_any_dtype(cells):
         return Typed(cells.dt.tz_localize(None).astype(DATE), cells[:0])
-    return by_distinct(cells, lambda written: _parse(ids(written).str.replace(_ZONE, r"\1", regex=True), order))
+    day_first = (order or _order_shown(cells.dropna().astype("str").unique().tolist())) == "day-first"
+
+    def parse(written: str) -> datetime | None:
+        try:
+            date = _date(written.removesuffix(".0"), day_first) if len(written) <= _LONGEST else None
+        except (ValueError, ArithmeticError):
+            return None
+        return date if date and 1800 <= date.year <= 2200 else None
+
+    return by_distinct(cells, parse, DATE)
 
 
-def _parse(written: pd.Series, order: DateOrder | None) -> pd.Series:
-    year_first = written.str.fullmatch(r"\d{4}|\d{8}|\d{4}[-/.]\d.*")
-    day_number = written.str.fullmatch(r"[2-6]\d{4}(?:\.\d+)?")
-    year_last = written.str.match(_YEAR_LAST.replace(r"(\d{1,2})", r"\d{1,2}"))
-    # A date without its year would be completed from the clock.
-    spelled = ~year_first & written.str.contains("[A-Za-z]{3}") & written.str.contains(r"\d{4}|\d[ -]\w{3}[ -]\d\d")
-    day_first = (order or _order_shown(written[year_last])) == "day-first"
-    with warnings.catch_warnings(action="ignore"):
-        parts = [
-            pd.to_datetime(written[year_first], format="ISO8601", errors="coerce"),
-            _SPREADSHEET_EPOCH + pd.to_timedelta(written[day_number].astype(float), unit="D").dt.round("s"),
-            pd.to_datetime(written[year_last | spelled], format="mixed", dayfirst=day_first, errors="coerce", utc=True),
-        ]
-    parsed = pd.concat([part.dt.tz_localize(None).astype(DATE) for part in parts]).reindex(written.index)
-    return parsed.where(parsed.dt.year.between(1800, 2200))
+def _date(written: str, day_first: bool) -> datetime | None:
+    if _ISO.fullmatch(written):
+        return datetime.fromisoformat(written).replace(tzinfo=None)
+    if _DAY_NUMBER.fullmatch(written):
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(written) * 86_400))
+    year_last = bool(_YEAR_LAST.match(written))
+    if year_last or _YEAR_FIRST.match(written) or _SPELLED_WITH_YEAR.match(written):
+        return dateutil.parser.parse(written, default=datetime(1, 1, 1), dayfirst=day_first and year_last, ignoretz=True)
+    return None
 
 
-def _order_shown(written: pd.Series) -> DateOrder:
-    first, second = (part.astype(int) for _, part in written.str.extract(_YEAR_LAST).items())
-    day_first, month_first = written[(first > 12) & (second <= 12)], written[(second > 12) & (first <= 12)]
-    either = written[(first <= 12) & (second <= 12) & (first != second)]
-    if len(either) and bool(len(day_first)) == bool(len(month_first)):
-        mixed = f" (other rows have both {day_first.iloc[0]!r} and {month_first.iloc[0]!r})" if len(day_first) else ""
+def _order_shown(written: Iterable[str]) -> DateOrder:
+    """The order in which some date must be read. The others may not contradict it, if any could go either way."""
+    examples: dict[str, str] = {}
+    for text in written:
+        if numbers := _YEAR_LAST.match(text.strip()):
+            first, second = int(numbers[1]), int(numbers[2])
+            if first != second and min(first, second) <= 12:
+                examples.setdefault("day-first" if first > 12 else "month-first" if second > 12 else "either", text)
+    either = examples.pop("either", None)
+    if either and len(examples) != 1:
+        mixed = f" (other rows have both {' and '.join(map(repr, examples.values()))})" if examples else ""
         raise PalateError(
-            f"{either.iloc[0]!r} could have the day or the month first{mixed}. "
+            f"{either!r} could have the day or the month first{mixed}. "
             'Set date_order = "day-first" or "month-first" for this table.'
         )
-    return "day-first" if len(day_first) else "month-first"
+    return "day-first" if "day-first" in examples else "month-first"

@@ -10,7 +10,7 @@ import pandas as pd
 from pipelines.settings import PalateError, unknown
 from pipelines.tables import values
 from pipelines.tables.contract import Column, Contract
-from pipelines.tables.dates import dates
+from pipelines.tables.dates import DATE, dates
 from pipelines.tables.formats import Cells, plain, read_cells
 from pipelines.tables.guessing import guess_type
 from pipelines.tables.layout import UsualFiles
@@ -18,6 +18,7 @@ from pipelines.tables.source import File, Source
 
 FILE, ROW = "_file", "_row"
 KINDS = {"number": "a number", "integer": "a whole number", "flag": "yes or no", "date": "a date", "list": "a list"}
+_DTYPES = {"id": "str", "text": "str", "date": DATE, "list": values.LIST}
 
 
 @dataclass(frozen=True)
@@ -80,15 +81,15 @@ def coerce(contract: Contract, frame: pd.DataFrame) -> pd.DataFrame:
     """Type rows that a user passes in, as a file's would be. Every row is kept, in order, and a bad value is an error."""
     cells = Cells(frame.set_axis(pd.RangeIndex(1, len(frame) + 1)))
     typed = _type_cells(contract, cells, {}, Source())
-    rows = pd.DataFrame({name: column.values for name, column in typed.items()})
+    rows = {}
     for column in contract.columns:
-        typed[column.name].strictly(f"{column.name} must be {KINDS.get(column.type)}")
-        if column.required and rows[column.name].isna().any():
-            raise PalateError(f"{column.name} is blank in row {rows[column.name].isna().idxmax()}.")
-        if column.low is not None or column.high is not None:
-            low, high = -np.inf if column.low is None else column.low, np.inf if column.high is None else column.high
-            rows[column.name] = rows[column.name].where(rows[column.name].between(low, high))
-    return with_defaults(contract, rows).reset_index(drop=True)
+        given = typed[column.name].strictly(f"{column.name} must be {KINDS.get(column.type)}")
+        if column.required and given.hasnans:
+            raise PalateError(f"{column.name} is blank in row {given.isna().idxmax()}.")
+        if column.low is not None or column.high is not None:  # Out of range is blank, as it was in training.
+            given = given.where(given.to_numpy() == given.to_numpy().clip(column.low, column.high))
+        rows[column.name] = given.array
+    return with_defaults(contract, pd.DataFrame(rows))
 
 
 def empty(contract: Contract) -> pd.DataFrame:
@@ -123,13 +124,13 @@ def _type_cells(
     typed = {}
     for column in contract.columns:
         try:
-            typed[column.name] = _type_column(column, found.get(column.name, pd.Series(dtype="str")), decimal, source)
+            if column.name in found:
+                typed[column.name] = _type_column(column, found[column.name], decimal, source)
+            else:
+                blank = pd.Series(None, cells.frame.index, _DTYPES.get(column.type, "float64"))
+                typed[column.name] = values.Typed(blank, blank[:0])
         except PalateError as error:
             raise PalateError(f"in {column.name}, {error}") from error
-        if column.name not in found:
-            typed[column.name] = replace(
-                typed[column.name], values=typed[column.name].values.reindex(cells.frame.index)
-            )
     return typed
 
 
@@ -184,6 +185,8 @@ def _type_column(column: Column, cells: pd.Series, decimal: values.DecimalMark, 
         case "list":
             return values.lists(cells)
     typed = values.numbers(cells, decimal)
-    fractional = (typed.values % 1 > 0) & (column.type == "integer")
-    blank = fractional | (typed.values == column.blank_when)
+    if column.type == "number" and column.blank_when is None:
+        return typed
+    fractional = (typed.values.to_numpy() % 1 > 0) & (column.type == "integer")
+    blank = fractional | (typed.values.to_numpy() == (np.nan if column.blank_when is None else column.blank_when))
     return values.Typed(typed.values.mask(blank), pd.concat([typed.unreadable, cells[fractional]]))

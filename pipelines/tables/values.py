@@ -2,11 +2,13 @@
 
 import ast
 import json
+import math
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal
+from itertools import islice
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -19,13 +21,19 @@ DecimalMark = Literal[".", ","]
 
 LIST = pd.ArrowDtype(pa.large_list(pa.large_string()))
 
-_NO_VALUE = ["na", "n/a", "n.a.", "#n/a", "nan", "nat", "null", "none", "-", "--", "–", "—", "?", "\\n", "<na>"]
-_FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], 1.0) | dict.fromkeys(
-    ["false", "f", "no", "n", "0", "0.0"], 0.0
-)
-_PLAIN_NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
-_DECORATION = "[$€£¥%'’ \u00a0\u202f]"
-_EITHER_MARK = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
+_NO_VALUE = {"", "na", "n/a", "n.a.", "#n/a", "nan", "nat", "null", "none", "-", "--", "–", "—", "?", "\\n", "<na>"}
+_FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], 1.0) | dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], 0.0)
+
+_DECORATION = str.maketrans({"−": "-", "’": "'", "\u00a0": " ", "\u202f": " "} | dict.fromkeys("$€£¥%"))
+_NUMBER = {
+    mark: re.compile(
+        rf"[+-]? ?(?=[{mark}]?\d)(?:\d*|[1-9]\d{{0,2}}(?:[{group}' ]\d{{2,3}})*[{group}' ]\d{{3}})(?:[{mark}]\d*)?(?:[eE][+-]?\d+)?"
+    )
+    for mark, group in (".,", ",.")
+}
+_TO_PLAIN = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
+_CELLS_FOR_THE_MARK = 2000
+
 _ITEM_SEPARATORS = [re.compile(mark) for mark in (r"[\r\n]+", r"\|", ";", r"(?:(?<!\d),|,(?!\d))(?![^()]{0,200}\))")]
 
 
@@ -53,17 +61,18 @@ def ids(cells: pd.Series) -> pd.Series:
     """Ids as text. Zeros in front stay; the ".0" that a spreadsheet or a column with blanks adds does not."""
     written = text(cells)
     suspect = written.str.endswith(".0")
+    if not suspect.any():
+        return written
     return written.mask(suspect, written[suspect].str.replace(r"^(-?\d+)\.0$", r"\1", regex=True))
 
 
-def by_distinct(cells: pd.Series, parse: Callable[[pd.Series], pd.Series]) -> Typed:
-    """Apply `parse`, which leaves blank what it cannot read, to each distinct cell that holds a value."""
+def by_distinct(cells: pd.Series, parse: Callable[[str], Any], dtype: str) -> Typed:
+    """Apply `parse`, which gives None for what it cannot read, to each distinct cell that holds a value."""
     codes, distinct = pd.factorize(cells.astype("str"))
-    written = text(pd.Series(distinct))
-    written = written[written.notna() & ~written.str.lower().isin(_NO_VALUE)]
-    parsed = parse(written)
-    values = parsed.reindex(range(len(distinct) + 1)).take(codes).set_axis(cells.index)
-    return Typed(values, cells[np.isin(codes, parsed.index[parsed.isna()])])
+    written = [text.strip() for text in distinct.tolist()]
+    is_blank = np.array([*(text.lower() in _NO_VALUE for text in written), True])  # The last is for code -1.
+    parsed = pd.Series([*map(parse, written), None], dtype=dtype).to_numpy()
+    return Typed(pd.Series(parsed[codes], cells.index), cells[(pd.isna(parsed) & ~is_blank)[codes]])
 
 
 def numbers(cells: pd.Series, decimal: DecimalMark | None = None) -> Typed:
@@ -71,48 +80,37 @@ def numbers(cells: pd.Series, decimal: DecimalMark | None = None) -> Typed:
         values = cells.astype(float)
         return Typed(values.mask(np.isinf(values)), cells[np.isinf(values)])
     mark = decimal or decimal_mark([cells])
-    thousands = "," if mark == "." else "."
+    return by_distinct(cells, lambda written: _number(written, mark), "float64")
 
-    def parse(written: pd.Series) -> pd.Series:
-        bare = _undecorated(written)
-        grouped = bare.str.fullmatch(
-            rf"[+-]?[1-9]\d{{0,2}}(?:[{thousands}]\d{{2,3}})*[{thousands}]\d{{3}}(?:[{mark}]\d*)?"
-        )
-        bare = bare.mask(grouped, bare[grouped].str.replace(thousands, "")).str.replace(mark, ".")
-        values = bare.where(bare.str.fullmatch(_PLAIN_NUMBER)).astype("float64[pyarrow]").astype(float)
-        return values.mask(np.isinf(values))
 
-    return by_distinct(cells, parse)
+def _number(written: str, mark: DecimalMark) -> float | None:
+    bare = written.translate(_DECORATION).strip()
+    if bare.startswith("(") and bare.endswith(")"):  # As accountants write a loss.
+        bare = f"-{bare[1:-1]}"
+    if _NUMBER[mark].fullmatch(bare) and math.isfinite(value := float(bare.translate(_TO_PLAIN[mark]))):
+        return value
+    return None
 
 
 def decimal_mark(columns: Iterable[pd.Series], commas_are_likely: bool = False) -> DecimalMark:
-    """The decimal mark that most of these cells show. `commas_are_likely` casts doubt even on a bare 1.234."""
-    distinct = [pd.Series(cells.unique()).astype("str") for cells in columns if not types.is_numeric_dtype(cells)]
-    written = _undecorated(pd.concat([pd.Series(dtype="str"), *distinct]).dropna())
-    either = written.str.fullmatch(_EITHER_MARK)
-    clear = written[~either]
-    points = clear.str.fullmatch(r"[+-]?(?:[\d,]*\.\d+(?:[eE][+-]?\d+)?|\d+(?:,\d{3}){2,})").sum()
-    commas = clear.str.fullmatch(
-        r"[+-]?(?:[\d.]*,\d{1,2}|[\d.]*,\d{4,}|(?:0|\d{4,}|[\d.]+\.\d{3}),\d{3}|\d+(?:\.\d{3}){2,})"
-    ).sum()
-    doubtful = written[either & (commas_are_likely | written.str.contains(",", regex=False))]
-    if points == commas and len(doubtful):
-        raise PalateError(
-            f'{doubtful.iloc[0]!r} could have a decimal or a thousands mark. Set decimal = "." or "," for this table.'
-        )
-    return "," if commas > points else "."
-
-
-def _undecorated(written: pd.Series) -> pd.Series:
-    signed = written.str.replace("−", "-").str.replace(r"^\((.*)\)$", r"-\1", regex=True)
-    spaced_apart = signed.str.contains(r"\d (?:\d{1,2}|\d{4,})(?:\D|$)")  # "1 2" is no number, unlike "1 200".
-    return signed.mask(spaced_apart, "").str.replace(_DECORATION, "", regex=True)
+    """The decimal mark under which most of these cells can be read. `commas_are_likely` casts doubt even on 1.234."""
+    lead, doubtful = 0, None
+    for cells in columns:
+        distinct = [] if types.is_numeric_dtype(cells) else cells.dropna().astype("str").unique().tolist()
+        for written in islice((text for text in distinct if "." in text or "," in text), _CELLS_FOR_THE_MARK):
+            with_point, with_comma = (_number(written, mark) is not None for mark in get_args(DecimalMark))
+            lead += with_point - with_comma
+            if with_point and with_comma and (commas_are_likely or "," in written):
+                doubtful = doubtful or written
+    if doubtful and not lead:
+        raise PalateError(f'{doubtful!r} could have a decimal or a thousands mark. Set decimal = "." or "," for this table.')
+    return "," if lead < 0 else "."
 
 
 def flags(cells: pd.Series) -> Typed:
     if types.is_bool_dtype(cells):
         return Typed(cells.astype(float), cells[:0])
-    return by_distinct(cells, lambda written: written.str.lower().map(_FLAGS).astype(float))
+    return by_distinct(cells, lambda written: _FLAGS.get(written.lower()), "float64")
 
 
 def lists(cells: pd.Series) -> Typed:
