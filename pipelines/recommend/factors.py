@@ -12,7 +12,7 @@ from pipelines.recommend.baselines import POPULAR, Popularity, bought_before
 from pipelines.recommend.histories import Floats, Histories, Indices, rows_of, with_values
 from pipelines.recommend.scorer import Scorer, Texts, closest_known
 
-SWEEPS = 8
+SWEEPS = 6
 TIE_BREAK = 1e-3  # Popularity orders what the factors cannot, such as everything for an empty history.
 
 

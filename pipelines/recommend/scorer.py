@@ -15,7 +15,7 @@ from pipelines.recommend.histories import Floats, Histories, Indices, spans
 Texts = NDArray[np.object_]
 Result = TypeVar("Result")
 
-CELLS_PER_BATCH = 8_000_000  # 32 MB of scores
+CELLS_PER_BATCH = 4_000_000  # 16 MB of scores
 MAX_THREADS = 8
 
 

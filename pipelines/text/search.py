@@ -15,6 +15,9 @@ from rapidfuzz.distance import OSA
 from scipy import sparse
 from Stemmer import Stemmer
 
+from pipelines.text.tokens import count_words
+from pipelines.text.tokens import words as plain_words
+
 Scores = NDArray[np.floating[Any]]
 Rows = NDArray[np.integer[Any]]
 Texts = Sequence[str | None]
@@ -57,7 +60,7 @@ class SearchIndex:
 
     def search(self, text: str, k: int, allowed: NDArray[np.bool_] | None = None) -> Matches:
         """The records that best match at least half of the words."""
-        words = _split([text])[0].to_pylist()[:MAX_WORDS]
+        words = plain_words(_plain([text])[0].as_py())[:MAX_WORDS]
         total, matched = np.zeros(len(self.boost)), np.zeros(len(self.boost))
         for place in range(len(words)):
             best = np.zeros(len(self.boost))
@@ -147,16 +150,11 @@ class _Counted(NamedTuple):
 
 
 def _count(texts: Sequence[Texts]) -> _Counted:
-    split = [_split(field) for field in texts]
-    words = pc.unique(pa.concat_arrays([found for found, _ in split])).sort()
-    stems, stem_of_word = np.unique(np.array(_stem(words.to_pylist()), object), return_inverse=True)
-    counts = [
-        sparse.csr_array(
-            (np.ones(len(rows)), (rows, stem_of_word[pc.index_in(found, words).to_numpy()])), (len(field), len(stems))
-        )
-        for field, (found, rows) in zip(texts, split, strict=True)
-    ]
-    return _Counted(words.to_pylist(), stem_of_word, list(stems), counts)
+    counts = [count_words(_plain(field).to_pylist()) for field in texts]
+    words = sorted({word for field in counts for word in field.terms.tolist()})
+    stems, stem_of_word = np.unique(np.array(_stem(words), object), return_inverse=True)
+    to_stems = sparse.eye_array(len(stems), format="csr")[stem_of_word]
+    return _Counted(words, stem_of_word, list(stems), [field.of(words) @ to_stems for field in counts])
 
 
 def _plain(texts: Texts) -> Any:
@@ -165,14 +163,6 @@ def _plain(texts: Texts) -> Any:
     return pc.replace_substring_regex(
         pc.replace_substring_regex(lower, r"[\x{300}-\x{36f}'’]", ""), r"[^\pL\pM\pN]+", " "
     )
-
-
-def _split(texts: Texts) -> tuple[Any, Rows]:
-    """Every plain word, and the number of the text that it is in."""
-    pieces = pc.split_pattern(_plain(texts), " ")
-    words = pc.list_flatten(pieces)
-    real = pc.not_equal(words, "")
-    return words.filter(real), pc.list_parent_indices(pieces).filter(real).to_numpy()
 
 
 def _stem(words: list[str]) -> list[str]:

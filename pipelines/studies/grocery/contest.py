@@ -12,6 +12,7 @@ from pipelines.recommend.metrics import recall
 from pipelines.recommend.ranking import long_tail, recommend
 from pipelines.recommend.scorer import Scorer
 from pipelines.recommend.trainer import Trainer
+from pipelines.store.checkpoints import checkpoint
 from pipelines.studies.grocery.classic import search_rating_factors
 from pipelines.studies.grocery.fitting import Grids, K, fit_scorer, search_by_recall
 from pipelines.studies.grocery.holdout import Outcome, score_last_orders, tail_cost
@@ -66,18 +67,25 @@ def choose_recommender(
     trainer = Trainer(histories, shop.shelves[0], orders=training_orders, seed=seed)
 
     search, rating_search = _search(trainer, validated, overrides, incumbent)
+    tested = np.flatnonzero(histories.n_visits >= 2)
+    outcomes, cost = checkpoint("holdout", lambda: _hold_out(trainer, tested, search))
+    contest = Contest(search, rating_search, len(sample), sample[tested], outcomes, cost)
+
+    final = (
+        trainer
+        if len(sample) == len(everyone)
+        else Trainer(everyone, trainer.aisles, orders=training_orders, seed=seed)
+    )
+    return Recommender(_fit(search.chosen, final, hidden=0), contest)
+
+
+def _hold_out(trainer: Trainer, tested: Indices, search: Search) -> tuple[dict[str, Outcome], pd.DataFrame]:
     best = {trial.candidate.family: trial.candidate for trial in reversed(search.trials)}
     best[search.chosen.family] = search.chosen
     scorers = {family: _fit(candidate, trainer, hidden=1) for family, candidate in best.items()}
-    tested = np.flatnonzero(histories.n_visits >= 2)
-    counts, test = histories.before_last().matrix.sum(axis=0), histories.take(tested)
+    counts, test = trainer.histories.before_last().matrix.sum(axis=0), trainer.histories.take(tested)
     outcomes = {family: score_last_orders(scorer, test, counts) for family, scorer in scorers.items()}
-    cost = tail_cost(scorers[search.chosen.family], test, long_tail(counts))
-
-    if len(sample) < len(everyone):
-        trainer = Trainer(everyone, trainer.aisles, orders=training_orders, seed=seed)
-    contest = Contest(search, rating_search, len(sample), sample[tested], outcomes, cost)
-    return Recommender(_fit(search.chosen, trainer, hidden=0), contest)
+    return outcomes, tail_cost(scorers[search.chosen.family], test, long_tail(counts))
 
 
 def _search(
