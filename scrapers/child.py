@@ -3,23 +3,28 @@
 It reads its job from standard input, prints its progress as JSON Lines, and leaves its results in the store.
 """
 
+import gc
 import json
 import os
 import sys
 import threading
 from pathlib import Path
 
-from scrapy.crawler import AsyncCrawlerProcess
-
 from pipelines.settings import PalateError
-from pipelines.tables.crawl import Crawl
-from scrapers.frontier import Frontier
-from scrapers.plan import Plan
-from scrapers.spider import StoreSpider, scrapy_settings
-from scrapers.store import open_store
 
 
 def main() -> None:
+    gc.disable()  # Collecting during the imports, and at exit, is a good part of a small crawl's time.
+    from scrapy.crawler import AsyncCrawlerProcess
+
+    from pipelines.tables.crawl import Crawl
+    from scrapers.frontier import Frontier
+    from scrapers.plan import Plan
+    from scrapers.spider import StoreSpider, scrapy_settings
+    from scrapers.store import open_store
+
+    gc.freeze()
+    gc.enable()
     job = json.loads(sys.stdin.readline())
     events, sys.stdout = sys.stdout, sys.stderr  # A library's stray print must not pass for an event.
     threading.Thread(target=_end_with_parent, daemon=True).start()
@@ -48,3 +53,4 @@ if __name__ == "__main__":
         main()
     except PalateError as error:
         sys.exit(str(error))
+    gc.freeze()
