@@ -8,7 +8,8 @@ from pipelines.settings import PalateError
 from pipelines.store.models import pack, unpack
 from pipelines.studies.media.sentiment import neural
 from pipelines.studies.media.sentiment.report import report_sentiment
-from pipelines.text.sentiment.model import SentimentModel
+from pipelines.text.sentiment.calibration import fit_blend
+from pipelines.text.sentiment.model import SentimentModel, probability, read_all
 from pipelines.text.sentiment.texts import Texts
 from tests.media.written_reviews import COLD, PLAIN, WARM, read, written_reviews
 
@@ -96,6 +97,18 @@ def test_a_spent_budget_stops_training_at_once(training, pretrained):
     network = training.DESIGNS["cnn"].start(pretrained, 0)
     progress = training.train(network, taught, taught, rate=1e-3, epochs=1000, seconds=0, seed=0)
     assert (progress.stopped_by, progress.epochs) == ("the time budget", 0.1)
+
+
+def test_a_blend_with_a_network_serves_what_was_calibrated():
+    learned = read(written_reviews(400)).learned
+    reviews, stand_in = learned.sample, next(iter(read(written_reviews(400, seed=1)).learned.model.readers.values()))
+    texts = Texts(reviews.text)
+    linear = learned.model.blend.log_odds(read_all(learned.model.readers, texts))
+    readings = pd.DataFrame({"log_odds": linear, "transformer": stand_in.read(texts)}, reviews.index)
+    outer = fit_blend(readings, reviews.share.to_numpy())
+    assert min(outer.weights.values()) > 0
+    model = neural._with_network(learned.model, "transformer", stand_in, readings, reviews)
+    assert model.read(reviews.text, "user").positive.to_numpy() == pytest.approx(probability(outer.log_odds(readings)))
 
 
 def test_a_network_serves_where_only_the_order_of_words_tells(tiny_bert):

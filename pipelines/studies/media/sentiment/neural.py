@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from pipelines.learn.choice import Candidate, Tag
+from pipelines.learn.search import Grid
 from pipelines.settings import PalateError
 from pipelines.studies.media.sentiment import contest
-from pipelines.studies.media.sentiment.candidates import MAJORITY
 from pipelines.studies.media.sentiment.reviews import HOLDOUT, PARTS
 from pipelines.studies.media.sentiment.study import Learned
 from pipelines.text.sentiment.calibration import fit_blend
@@ -72,25 +72,24 @@ def train_networks(
     texts = Texts(judged.text)
     linear = learned.contest.search.chosen.family
     table = judged[["log_odds"]].assign(**{name: reader.read(texts) for name, reader in readers.items()})
-    columns = {linear: ["log_odds"], MAJORITY: [], BLEND: ["log_odds", "transformer"]} | {n: [n] for n in readers}
+    columns = {linear: ["log_odds"], BLEND: ["log_odds", "transformer"]} | {n: [n] for n in readers}
 
     def readings(candidate: Candidate) -> pd.DataFrame:
         return table[columns[candidate.family]]
 
-    tags: dict[str, tuple[Tag, ...]] = {MAJORITY: ("baseline",), "conv_lstm": ("classic",)}
-    found = contest.choose(
-        {family: ({}, tags.get(family, ())) for family in columns}, readings, judged, split="a twelfth of the titles"
-    )
+    # A network costs more to run, and is judged on fewer reviews, so it must clearly beat the model that it replaces.
+    tags: dict[str, tuple[Tag, ...]] = {linear: ("baseline",), "conv_lstm": ("classic",)}
+    families: dict[str, tuple[Grid, tuple[Tag, ...]]] = {family: ({}, tags.get(family, ())) for family in columns}
+    found = contest.choose(families, readings, judged, split="a twelfth of the titles")
     model = learned.model
-    if name := next((name for name in columns[found.chosen.family] if name in readers), ""):
+    if found.chosen != found.baseline:
+        name = columns[found.chosen.family][-1]
         # Refitting from the start would double the cost, so the winner reads the withheld titles once, gently.
         if seconds_left > 0:
             rate = _CATCH_UP_RATE * training.DESIGNS[name].rate
             training.train(trained[name], withheld, None, rate=rate, epochs=1, seconds=seconds_left, seed=seed)
             readers[name] = training.export(trained[name], pretrained.tokenizer)
         model = _with_network(model, name, readers[name], readings(found.chosen), judged)
-    elif found.chosen.family != linear:
-        model = _with_network(model, MAJORITY, None, readings(found.chosen), judged)
 
     summary = pd.DataFrame({name: vars(one) for name, one in progress.items()}).T.drop(columns="errors").infer_objects()
     errors = {name: pd.Series(one.errors) for name, one in progress.items()}
@@ -111,12 +110,10 @@ def _in_folds(judged: pd.DataFrame, seed: int) -> pd.DataFrame:
 
 
 def _with_network(
-    linear: SentimentModel, name: str, network: NetworkReader | None, readings: pd.DataFrame, judged: pd.DataFrame
+    linear: SentimentModel, name: str, network: NetworkReader, readings: pd.DataFrame, judged: pd.DataFrame
 ) -> SentimentModel:
     outer = fit_blend(readings, judged.share.to_numpy())
     curves = contest.fit_curves(pd.Series(outer.log_odds(readings), judged.index), judged, list(linear.curves))
-    if network is None:
-        return SentimentModel({}, outer, curves, linear.vocabulary)
     kept = outer.weights.get("log_odds", 0)
     weights = {reader: kept * weight for reader, weight in linear.blend.weights.items() if kept}
     blend = Blend(weights | {name: outer.weights[name]}, outer.bias + kept * linear.blend.bias)

@@ -46,7 +46,8 @@ def report_sentiment(reading: Reading, neural: Neural | None, titles: pd.Series,
         return Part(tables={"mismatches": queue}, limits=[f"Sentiment is not modelled: {reading.shortage}."])
 
     last = neural or learned
-    search, holdout = last.contest.search, last.contest.holdout
+    search = last.contest.search
+    holdout = (learned if search.chosen == search.baseline else last).contest.holdout
     searches = {"sentiment": learned.contest.search} | ({"sentiment_neural": search} if neural else {})
     polar = holdout[is_polar(holdout.share)]
     log_odds = last.contest.log_odds.assign(**learned.contest.log_odds).loc[polar.index]
@@ -64,7 +65,8 @@ def report_sentiment(reading: Reading, neural: Neural | None, titles: pd.Series,
         )
         return gap.finding(question, evidence, NEGLIGIBLE_ACCURACY)
 
-    ours, served = search.challenger.family, search.chosen.family
+    served = search.chosen.family
+    ours = learned.contest.search.challenger.family if served == MAJORITY else served
     findings = {"sentiment_skill": more_accurate("Can a review's side be read from its text?", ours, MAJORITY)}
     if ours != (classic := _best(learned.contest, [name for name, one in METHODS.items() if "classic" in one.tags])):
         findings["sentiment_classic"] = more_accurate("Is sentiment read better than by Doc2Vec?", ours, classic)
