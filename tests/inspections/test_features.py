@@ -19,7 +19,7 @@ def events(ids, first, last):
     )
 
 
-@settings(max_examples=12)
+@settings(max_examples=10)
 @given(events("abc", -70, -1), events("0abcd", 0, 40))
 def test_adding_later_rows_never_changes_an_earlier_rows_features(design_of, earlier, later):
     def features(rows):

@@ -21,7 +21,7 @@ WITH_TERMS = Candidate("boosted_trees", {"trees": 5, "text": True, "terms": 250}
 
 @pytest.fixture(scope="module")
 def dice(design_of):
-    return design_of(**make_city(effect=0))
+    return design_of(**make_city(250, effect=0))
 
 
 def test_where_nothing_is_planted_nothing_is_found(dice):

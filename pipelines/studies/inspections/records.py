@@ -35,7 +35,7 @@ class Records:
     @property
     def serious(self) -> str:
         """What `risk` and the visits' column `serious` count, as a sentence names it."""
-        return "severe violations" if "severe" in self.weights else "violations"
+        return "severe violations" if _has_severe(self.visits) else "violations"
 
 
 def select_records(
@@ -63,7 +63,7 @@ def select_records(
         place=pd.Index(roster["business_id"]).get_indexer(visits["business_id"]),
         day=day_numbers(visits["date"]),
         level=np.log1p(visits[list(counted)] @ pd.Series(counted)),
-        serious=visits["severe"] if "severe" in counted else visits[list(counted)].sum(axis=1),
+        serious=visits["severe"] if _has_severe(visits) else visits[list(counted)].sum(axis=1),
     )
     if not keep_bulk_entries and (bulk := _bulk_entries(visits)).any():
         days = ", ".join(visits["date"][bulk].sort_values().dt.strftime("%Y-%m-%d").unique())
@@ -76,6 +76,10 @@ def select_records(
     visits["kind"] = _kinds(visits, reinspection_days)
     columns = ["business_id", "date", "kind", *counted, "place", "day", "level", "serious"]
     return Records(roster, visits[columns], counted, notes)
+
+
+def _has_severe(visits: pd.DataFrame) -> bool:
+    return "severe" in visits and bool(visits["severe"].any())
 
 
 def _price_numbers(written: pd.Series) -> pd.Series:

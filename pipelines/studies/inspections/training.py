@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from pipelines.studies.inspections.features import REVIEW_WINDOWS
 from pipelines.studies.inspections.history import Moments
 from pipelines.studies.inspections.model import Documents, Forecaster, Regression, TermEffects
 from pipelines.text.asof import DatedCounts
-from pipelines.text.tokens import Counts, Tfidf
+from pipelines.text.tokens import Tfidf
 
 CONSTANT, OWN_MEAN, POISSON = "constant", "own_mean", "poisson"
 RIDGE, BOOSTED, BAGGED = "ridge", "boosted_trees", "bagged_trees"
@@ -40,7 +40,7 @@ class Trainer:
         self.once = slice(len(rows) // 2)  # The copy of each visit that is forecast from any distance.
         self.relevance = _relevance(self.moments)
         self.weights = design.records.weights
-        self._trees = cache(self._fit_trees)
+        self._fitted: dict[tuple[object, ...], Forecaster] = {}
 
     def fit(self, candidate: Candidate, *, ranks: bool = True, also: Collection[str] = ()) -> Forecaster:
         """Without `ranks` the risk is left rough, which halves the work where only the counts are scored."""
@@ -59,7 +59,10 @@ class Trainer:
         if params.get("days") not in (None, *REVIEW_WINDOWS):
             raise PalateError(f"grid.{candidate.family}: days must be {' or '.join(map(str, REVIEW_WINDOWS))}.")
         inputs |= {f"text_{params.get('days') or 'all'}"} if params.get("text") else set()
-        fitted = self._trees(candidate.family, params.get("trees", 0), inputs, ranks)
+        shared = candidate.family, params.get("trees", 0), inputs, ranks  # Candidates may differ in their terms alone.
+        if shared not in self._fitted:
+            self._fitted[shared] = self._fit_trees(*shared)
+        fitted = self._fitted[shared]
         if fitted.level and params.get("text") and params.get("terms"):
             documents = self.documents(params["terms"], params.get("days"), with_cuisine="cuisine" in inputs)
             return replace(fitted, terms=self._term_effects(fitted.level, documents, params.get("components")))
@@ -67,7 +70,8 @@ class Trainer:
 
     def documents(self, terms: int, days: int | None, with_cuisine: bool) -> Documents:
         """The vocabulary and its weights come from the training period's reviews alone."""
-        tfidf = Tfidf.fit(self._earlier_reviews, terms, without=() if with_cuisine else self._cuisine_words)
+        tfidf = self._vocabularies[with_cuisine]
+        tfidf = Tfidf(tfidf.terms[:terms], tfidf.idf[:terms])
         reviews = self.design.reviews
         when = reviews.signals["place"].to_numpy(), reviews.signals["day"].to_numpy()
         return Documents(tfidf, DatedCounts.of(reviews.counts.of(tfidf.terms), *when), days)
@@ -111,18 +115,13 @@ class Trainer:
         return TermEffects(documents, ridge.coef_ if axes is None else ridge.coef_ @ axes, float(ridge.intercept_))
 
     @cached_property
-    def _earlier(self) -> pd.DataFrame:
+    def _vocabularies(self) -> dict[bool, Tfidf]:
+        """Every term, commonest first, with cuisine words and without."""
         signals = self.design.reviews.signals
-        return signals[signals["day"] < self.before_day]
-
-    @cached_property
-    def _earlier_reviews(self) -> Counts:
-        return self.design.reviews.counts.take(self._earlier.index.to_numpy())
-
-    @cached_property
-    def _cuisine_words(self) -> set[str]:
-        cuisines = main_cuisine(self.design.records.businesses["categories"])
-        return cuisine_words(self._earlier_reviews, cuisines.iloc[self._earlier["place"]])
+        earlier = signals[signals["day"] < self.before_day]
+        counts = self.design.reviews.counts.take(earlier.index.to_numpy())
+        cuisines = main_cuisine(self.design.records.businesses["categories"]).iloc[earlier["place"]]
+        return {True: Tfidf.fit(counts), False: Tfidf.fit(counts, without=cuisine_words(counts, cuisines))}
 
 
 def _relevance(moments: Moments) -> np.ndarray:
