@@ -1,0 +1,1 @@
+"""The web app and the JSON API. Both read releases only, through the methods that Python users call."""
