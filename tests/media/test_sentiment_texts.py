@@ -7,6 +7,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from pipelines.text.sentiment import fitting
 from pipelines.text.sentiment.calibration import fit_blend, fit_score_curve
+from pipelines.text.sentiment.model import words_behind
 from pipelines.text.sentiment.quoted_scores import strip_scores
 from pipelines.text.sentiment.scale import is_polar, is_positive, share_of
 from pipelines.text.sentiment.texts import Texts
@@ -68,11 +69,12 @@ def test_spelling_reads_a_word_that_was_never_seen():
     assert wonderfully > 0 > dreadfully
 
 
-def test_the_pulls_of_the_words_add_up_to_the_reading():
-    texts = Texts(["not good at all", "good and warm", "not warm", "very good"] * 2)
-    for fit in (fitting.phrase_ridge, fitting.spelling_ridge, fitting.nb_logistic):
-        reader = fit(texts, np.arange(8), np.array([0, 1, 0, 1] * 2), 1)
-        assert reader.pulls(texts).groupby("row").pull.sum().to_numpy() == pytest.approx(reader.read(texts), abs=1e-5)
+def test_the_words_behind_a_reading_are_the_ones_that_tell():
+    texts = Texts(["the good film", "the poor film", "the good cast", "the poor cast"] * 3)
+    fits = (fitting.phrase_ridge, fitting.spelling_ridge, fitting.nb_logistic)
+    readers = [fit(texts, np.arange(12), np.array([1, 0] * 6), 1) for fit in fits]
+    words = words_behind(readers, Texts(["Good, if poor", "the", ""]))
+    assert words.to_numpy().tolist() == [["good", "poor"], ["", ""], ["", ""]]
 
 
 def test_saved_naive_bayes_is_scikit_learns():

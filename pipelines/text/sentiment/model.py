@@ -6,6 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
 
 from pipelines.text.doc2vec import Doc2Vec
 from pipelines.text.encoder import Encoder
@@ -14,6 +17,8 @@ from pipelines.text.sentiment.readers import NgramReader, Reader, places, reader
 from pipelines.text.sentiment.texts import Embedder, Texts
 
 WORDS_SHOWN = 5
+_LEAST_SHARE_OF_STRONGEST = 0.2
+_PUNCTUATION = r"[!-/:-@\[-`{-~‐-‧]"
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class ScoreCurve:
     shares: np.ndarray
 
     def share(self, log_odds: np.ndarray) -> np.ndarray:
-        return np.interp(log_odds, self.log_odds, self.shares)
+        return np.where(np.isnan(log_odds), np.nan, np.interp(log_odds, self.log_odds, self.shares))
 
 
 @dataclass(frozen=True)
@@ -57,9 +62,9 @@ class SentimentModel:
         batch = Texts(strip_scores(texts), embedders)
         log_odds = self.blend.log_odds(read_all({name: self.readers[name] for name in self.blend.weights}, batch))
         log_odds[~has_known_word(batch, self.vocabulary)] = np.nan
-        answers = pd.DataFrame({"positive": probability(log_odds), "share": self.curves[role].share(log_odds)})
-        answers = answers.join(words_behind(self.readers.values(), batch))
-        return answers.where(pd.Series(~np.isnan(log_odds)), axis=0)
+        words = words_behind(self.readers.values(), batch)
+        numbers = {"positive": probability(log_odds), "share": self.curves[role].share(log_odds)}
+        return pd.DataFrame(numbers | {side: listed.mask(np.isnan(log_odds), "") for side, listed in words.items()})
 
     def state(self) -> dict[str, Any]:
         return {
@@ -94,7 +99,7 @@ def read_all(readers: Mapping[str, Reader], texts: Texts) -> pd.DataFrame:
 def vocabulary_of(texts: Texts) -> pd.Series:
     """Words and emoji. Punctuation helps a reading, but is not enough for one."""
     terms = pd.Series(texts.words.terms)
-    return terms[~terms.str.fullmatch(r"[!-/:-@\[-`{-~‐-‧]")].reset_index(drop=True)
+    return terms[~terms.str.fullmatch(_PUNCTUATION)].reset_index(drop=True)
 
 
 def has_known_word(texts: Texts, vocabulary: pd.Series) -> np.ndarray:
@@ -104,15 +109,19 @@ def has_known_word(texts: Texts, vocabulary: pd.Series) -> np.ndarray:
 
 def words_behind(readers: Iterable[Reader], texts: Texts) -> pd.DataFrame:
     """Each text's strongest words and phrases, as the n-gram readers weigh them: positive_words and negative_words."""
-    found = [reader.pulls(texts) for reader in readers if isinstance(reader, NgramReader)]
-    words = pd.DataFrame({"positive_words": "", "negative_words": ""}, texts.texts.index, dtype="str")
-    if not found:
-        return words
-    pulls = pd.concat(found).groupby(["row", "term"], as_index=False).pull.sum()
-    pulls = pulls.assign(strength=pulls.pull.abs()).sort_values("strength", ascending=False, kind="stable")
-    strong = pulls.strength > pulls.groupby("row").strength.transform("max") / 5
-    pulls = pulls[strong & ~pulls.term.str.contains(r"(?:^| )[!-/:-@\[-`{-~](?: |$)")]
-    for column, side in zip(words.columns, (pulls.pull > 0, pulls.pull < 0), strict=True):
-        listed = pulls[side].groupby("row").head(WORDS_SHOWN).groupby("row").term.agg(", ".join)
-        words[column] = listed.reindex(words.index, fill_value="").astype("str")
-    return words
+    terms = pa.chunked_array(pa.array(texts.phrases.terms)).combine_chunks().cast(pa.string())
+    nothing = sparse.csr_array(texts.phrases.matrix.shape)
+    pulls = sum((reader.pulls(texts) for reader in readers if isinstance(reader, NgramReader)), nothing).tocoo()
+    strongest = np.zeros(len(texts))
+    np.maximum.at(strongest, pulls.row, abs(pulls.data))
+    is_wordy = ~np.asarray(pc.match_substring_regex(terms, f"(^| ){_PUNCTUATION}( |$)"), bool)
+    worth_showing = is_wordy[pulls.col] & (abs(pulls.data) > strongest[pulls.row] * _LEAST_SHARE_OF_STRONGEST)
+    order = np.lexsort((-abs(pulls.data), pulls.row))
+
+    def listed(side: np.ndarray) -> pd.Series:
+        shown = order[(worth_showing & side)[order]]
+        starts = np.searchsorted(pulls.row[shown], np.arange(len(texts) + 1))
+        lists = pa.ListArray.from_arrays(starts, terms.take(pulls.col[shown]))
+        return pd.Series(pc.binary_join(pc.list_slice(lists, 0, WORDS_SHOWN), ", "), dtype="str")
+
+    return pd.DataFrame({"positive_words": listed(pulls.data > 0), "negative_words": listed(pulls.data < 0)})

@@ -26,22 +26,17 @@ class NgramReader:
     """Columns term and weight."""
 
     def read(self, texts: Texts) -> np.ndarray:
-        units, weights = self._unit_weights(texts)
-        return units.matrix @ weights * length_scale(units.matrix)
+        return self.pulls(texts).sum(axis=1)
 
-    def pulls(self, texts: Texts) -> pd.DataFrame:
-        """How far each word or phrase moves each text's reading: columns row, term and pull."""
-        units, weights = self._unit_weights(texts)
-        rows, columns = units.matrix.nonzero()
-        pull = weights[columns] * length_scale(units.matrix)[rows]
-        return pd.DataFrame({"row": rows, "term": units.terms[columns], "pull": pull})
-
-    def _unit_weights(self, texts: Texts) -> tuple[Counts, np.ndarray]:
+    def pulls(self, texts: Texts) -> sparse.csr_array:
+        """How far each of `texts.phrases` moves each text's reading. Spelling moves only the words, listed first."""
         units, parts = viewed(texts, self.view)
         found = places(self.weights.term, parts.terms)
         weights = np.zeros(len(parts.terms), np.float32)
         weights[found[found >= 0]] = self.weights.weight.to_numpy()[found >= 0]
-        return units, parts.matrix @ weights
+        present = units.matrix
+        pulls = (parts.matrix @ weights)[present.indices] * np.repeat(length_scale(present), np.diff(present.indptr))
+        return sparse.csr_array((pulls, present.indices, present.indptr), texts.phrases.matrix.shape)
 
 
 @dataclass(frozen=True)
