@@ -90,9 +90,9 @@ def welcome_newcomers(shop: Shop, sample_customers: int, resamples: int, seed: i
     curve["popularity"] = popular.mean()
     shown = curve.rename(columns={"recall_at_10": TITLES[family]}).rename_axis("known products")
     text = (
-        f"A new customer rates a few products, and gets a list from {TITLES[search.chosen.family]}. For the test, "
-        f"{size:,} customers were left out of training. Each named products that they had bought, and their list was "
-        "scored against the rest of their last order."
+        f"A new customer rates a few products, and gets a list from the {TITLES[search.chosen.family]} scorer. "
+        f"For the test, {size:,} customers were left out of training. Each named products that they had bought, "
+        "and their list was scored against the rest of their last order."
     )
     chart = charts.lines("Accuracy for a new customer", dict(shown.items()), x="known products", y="Recall@10")
     return Part(

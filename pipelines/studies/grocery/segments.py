@@ -59,7 +59,10 @@ def _name(shares: pd.Series, overall: pd.Series) -> str:
     """The shelves that do most to set the segment apart: their terms in its divergence from everyone."""
     apart = (shares * np.log((shares + 1e-9) / (overall + 1e-9))).nlargest(3)
     apart = apart[apart > max(1e-4, apart.iloc[0] / 4)]
-    return ", ".join(apart.index) or "everyone"
+    gaps = shares - overall
+    # A segment may be marked far more by what it skips than by anything that it favours.
+    skipped = [f"less {gaps.idxmin()}"] if -gaps.min() > 2 * gaps.max() + 1e-4 else []
+    return ", ".join([*skipped, *apart.index][:3]) or "everyone"
 
 
 def _buying_power(shop: Shop, labels: pd.Series) -> pd.DataFrame:
@@ -86,7 +89,7 @@ def describe_segments(shop: Shop, segments: Segments | None) -> Part:
     shown = profile.assign(**{name: profile[name].map("{:.1%}".format) for name in profile.filter(like="share_of")})
     blocks: list[Block] = [
         f"Customers are grouped by k-means on the share of their purchases from each {shop.shelf}. "
-        f"{clustering.reason} Each segment is named after what it buys more of than everyone else.",
+        f"{clustering.reason} Each segment is named after what sets it apart from everyone else.",
         Table("Buying power", shown.rename(columns=lambda name: name.replace("_", " "))),
     ]
     if clustering.k > 1:
