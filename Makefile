@@ -2,7 +2,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: install install-neural demo ui test lint
+.PHONY: install install-neural demo ui test lint docs
 
 $(UV):
 	$(PYTHON) -m venv .tools
@@ -14,7 +14,8 @@ install: $(UV)
 
 # pip, unlike the lock file, takes a CPU build of PyTorch where the machine offers one.
 install-neural: install
-	.tools/bin/pip --python $(BIN)/python install --quiet "torch==2.13.0" ".[neural]" --dry-run
+	.tools/bin/pip --python $(BIN)/python install --quiet "torch==2.13.0"
+	$(UV) export --quiet --locked --no-hashes --no-emit-project --extra neural --prune torch | $(UV) pip install --quiet -r -
 
 demo: install
 	$(BIN)/palate demo
@@ -24,6 +25,9 @@ ui: install
 
 test: install
 	$(BIN)/pytest -n auto --dist loadfile
+
+docs: install
+	$(BIN)/python docs/generate.py
 
 lint: install
 	$(BIN)/ruff check .

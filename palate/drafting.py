@@ -65,7 +65,7 @@ def draft(paths: Sequence[Path], root: Path, kind: str | None = None) -> str:
 def _layout(candidates: Sequence[str], paths: Sequence[Path], folder: Path, root: Path) -> str | None:
     given = {path.resolve() for path in paths}
     for kind in candidates:
-        contracts = _contracts(kind)
+        contracts = kinds.default_contracts(kind)
         for name, layout in kinds.layouts(kind).items():
             needed = [files for table, files in layout.items() if contracts[table].required]
             names = [(one,) for files in needed for one in files.lookups[:1]] + [files.names for files in needed]
@@ -75,17 +75,13 @@ def _layout(candidates: Sequence[str], paths: Sequence[Path], folder: Path, root
     return None
 
 
-def _contracts(kind: str) -> dict[str, Contract]:
-    return kinds.contracts(kinds.settings_class(kind).model_construct(kind=kind))
-
-
 def _headers(path: Path) -> list[str]:
     return [str(header).strip() for header in read_cells(File(path.name, path.read_bytes()), Source()).frame.columns]
 
 
 def _assign(kind: str, headers: Mapping[str, list[str]]) -> list[Match]:
     """The best file for each table, or none unless every required table has one."""
-    contracts = _contracts(kind).values()
+    contracts = kinds.default_contracts(kind).values()
     offers = [Match(path, contract, _map(contract, found)) for path, found in headers.items() for contract in contracts]
     taken: list[Match] = []
     for offer in sorted(offers, key=lambda offer: -offer.score):

@@ -27,6 +27,10 @@ def contracts(settings: StudySettings) -> dict[str, Contract]:
     return {contract.name: contract for contract in declared}
 
 
+def default_contracts(kind: str) -> dict[str, Contract]:
+    return contracts(settings_class(kind).model_construct(kind=kind))
+
+
 def layouts(kind: str) -> Mapping[str, Layout]:
     return import_module(f"pipelines.studies.{kind}.tables").LAYOUTS
 

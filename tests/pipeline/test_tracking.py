@@ -50,10 +50,12 @@ def test_five_studies_that_start_together_share_one_new_store(workspace):
         publish(study, Part())
     program = """
 import multiprocessing, sys
+from concurrent.futures import ProcessPoolExecutor
 from assets_defs.tracking import Tracker
 from pipelines.project import Project
 def log(name): Tracker(Project.load(sys.argv[1]).study(name)).follow_current_release()
-multiprocessing.get_context("fork").Pool(5).map(log, Project.load(sys.argv[1]).studies, 1)
+with ProcessPoolExecutor(5, multiprocessing.get_context("fork")) as pool:
+    list(pool.map(log, Project.load(sys.argv[1]).studies))
 """
     subprocess.run([sys.executable, "-c", program, workspace.root], check=True)
     logged = [[(run.info.status, run.data.params["seed"]) for run in runs(study)] for study in studies]
