@@ -63,8 +63,9 @@ def judge_recommender(shop: Shop, recommender: Recommender | None, resamples: in
         searches={"next_basket": contest.search, "rating_factors": contest.rating_search},
         metrics=contest.outcomes[served].overall.to_dict() | {"baseline_recall_at_10": overall.recall_at_10[BASELINE]},
         limits=limits,
-        summary=f"Lists come from the {TITLES[served]} scorer. Ten suggestions hold {overall.recall_at_10[served]:.1%} of the "
-        f"average next basket, against {overall.recall_at_10[BASELINE]:.1%} for buy it again.",
+        summary=f"Lists come from the {TITLES[served]} scorer. Ten suggestions hold "
+        f"{overall.recall_at_10[served]:.1%} of the average next basket, against "
+        f"{overall.recall_at_10[BASELINE]:.1%} for buy it again.",
     )
 
 

@@ -108,5 +108,6 @@ def describe_segments(shop: Shop, segments: Segments | None) -> Part:
         sections=[Section("Segments", blocks)],
         tables={"segments": profile, "customers": customers.assign(segment=segments.labels.to_numpy())},
         models={"segments": {"centres": clustering.centres}},
-        metrics={"segments": clustering.k},
+        searches={"segments": clustering.search},
+        metrics=clustering.metrics,
     )
