@@ -17,8 +17,7 @@ from assets_defs.resources import Options, Stored, cache_of, group_of
 from pipelines.project import StudyConfig
 from pipelines.secrets import redacted
 from pipelines.settings import PalateError
-from pipelines.store.cache import Checkpoints, Record, digest
-from pipelines.store.checkpoints import keeping_checkpoints
+from pipelines.store.cache import Cache, Record, digest
 from pipelines.studies.settings import StudySettings
 
 log = logging.getLogger("palate")
@@ -56,6 +55,8 @@ class Work:
     do: Callable[[], Outcome]
     depends_on: Any = None
     """All that the outcome depends on besides the upstream assets and the code, by its repr. None: never skip."""
+    is_lost: bool = False
+    """What it wrote outside the cache is gone, so it must be done again."""
 
 
 def build_asset(
@@ -83,38 +84,42 @@ def build_asset(
     )
     def asset(context: dg.AssetExecutionContext, **inputs: Any) -> Iterator[Any]:
         options: Options = context.resources.options
-        results = cache_of(study.project, key, options)
         with _plain_failures():
+            results = cache_of(study.project, key, options)
             work = plan(Run(study, options.applied_to(study.settings), options, inputs, context.run.run_id))
             versions = {one: stored.record.digests for one, stored in inputs.items()}
             fingerprint = digest(repr((code_version(), work.depends_on, versions)).encode())
-            record = None if options.force or work.depends_on is None else results.recall()
-            unchanged = record is not None and record.fingerprint == fingerprint
-            if record and unchanged and not (unchanged := results.is_whole(record)):
-                log.warning("The cached result of %s is damaged, so it is being made again.", name)
-            if record is None or not unchanged:
-                if options.force:
-                    results.folder.remove("unfinished")
-                with keeping_checkpoints(Checkpoints(results.folder / "unfinished" / fingerprint)):
+            may_skip = not (options.force or work.depends_on is None or work.is_lost)
+            record = earlier = _reusable(results, fingerprint, name) if may_skip else None
+            if record is None:
+                with results.attempt(fingerprint, resume=not options.force):
                     outcome = work.do()
-                if outcome.refusal:
-                    yield dg.AssetCheckResult(passed=False, description=outcome.refusal, metadata=outcome.metadata)
-                    raise PalateError(outcome.refusal)
-                parts = {"value": outcome.value} | (
-                    {} if outcome.paperwork is None else {"paperwork": outcome.paperwork}
-                )
-                digests = {part: results.put(value) for part, value in parts.items()}
-                notes = dg.serialize_value(dg.Output(None, metadata=outcome.metadata).metadata)
-                record = Record(fingerprint, digests, notes)
-                results.folder.remove("unfinished")
-        metadata = {**dg.deserialize_value(record.notes, dict), "unchanged": unchanged}
-        yield dg.Output(
-            Stored(results, record), metadata=metadata, data_version=dg.DataVersion(record.digests["value"])
-        )
+                    if outcome.refusal:
+                        yield dg.AssetCheckResult(passed=False, description=outcome.refusal, metadata=outcome.metadata)
+                        raise PalateError(outcome.refusal)
+                    record = _store(results, fingerprint, outcome)
+        metadata = {**dg.deserialize_value(record.notes, dict), "unchanged": record is earlier}
+        yield dg.Output(Stored(results, record), metadata=metadata)
         if check:
             yield dg.AssetCheckResult(passed=True)
 
     return asset
+
+
+def _reusable(results: Cache, fingerprint: str, name: str) -> Record | None:
+    record = results.recall()
+    if record is None or record.fingerprint != fingerprint:
+        return None
+    if not results.is_whole(record):
+        log.warning("The cached result of %s is damaged, so it is being made again.", name)
+        return None
+    return record
+
+
+def _store(results: Cache, fingerprint: str, outcome: Outcome) -> Record:
+    values = {"value": outcome.value} | ({} if outcome.paperwork is None else {"paperwork": outcome.paperwork})
+    notes = dg.serialize_value(dg.Output(None, metadata=outcome.metadata).metadata)
+    return Record(fingerprint, {name: results.put(value) for name, value in values.items()}, notes)
 
 
 @cache

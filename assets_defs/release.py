@@ -30,7 +30,7 @@ def data_docs_asset(study: StudyConfig) -> dg.AssetsDefinition:
             write_data_docs([table.validation for table in paperwork(run.inputs.values())], folder)
             return Outcome(metadata={"data_docs": dg.MetadataValue.path(index)})
 
-        return Work(do, () if index.exists() else None)
+        return Work(do, (), is_lost=not index.exists())
 
     description = "Great Expectations' pages for each table's suite and its latest result."
     return build_asset(

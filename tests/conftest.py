@@ -1,5 +1,7 @@
 import os
+import shutil
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -29,8 +31,8 @@ class Ran:
 class Workspace:
     """A project folder whose one study really runs under Dagster, in this process."""
 
-    def __init__(self, root):
-        self.root = root
+    def __init__(self, root, empty_mlflow_store):
+        self.root, self._empty_mlflow_store = root, empty_mlflow_store
 
     def write(self, settings=None, **tables):
         """`settings` is the text of palate.toml. Each table, a frame or text, is saved as NAME.csv."""
@@ -53,6 +55,8 @@ class Workspace:
     def run(self, only=(), **options):
         from assets_defs.runs import materialize
 
+        if not (self.root / ".palate").exists():  # Copying the store saves seconds of migrations.
+            shutil.copytree(self._empty_mlflow_store(), self.root / ".palate")
         progress = []
         return Ran(materialize(self.config, options, progress.append, only), progress)
 
@@ -68,7 +72,14 @@ class Workspace:
 
 @pytest.fixture(scope="session")
 def new_workspace(tmp_path_factory):
-    return lambda: Workspace(tmp_path_factory.mktemp("project"))
+    @cache
+    def empty_mlflow_store():
+        from assets_defs.tracking import create_store
+
+        create_store(folder := tmp_path_factory.mktemp("mlflow"))
+        return folder
+
+    return lambda: Workspace(tmp_path_factory.mktemp("project"), empty_mlflow_store)
 
 
 @pytest.fixture

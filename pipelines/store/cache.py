@@ -4,11 +4,13 @@ import hashlib
 import json
 import pickle
 from collections.abc import Iterator, MutableMapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 from typing import Any
 
 from pipelines.settings import PalateError
+from pipelines.store.checkpoints import keeping_checkpoints
 from pipelines.store.folder import Folder, new_name
 
 _RECORDS_KEPT = 3  # Runs that overlap each need their own.
@@ -71,6 +73,15 @@ class Cache:
         """That run's own result if it made one, else the latest."""
         names = self._record_names()
         return self._record(next((name for name in names if name.endswith(run_id)), names[0])) if names else None
+
+    @contextmanager
+    def attempt(self, fingerprint: str, resume: bool) -> Iterator[None]:
+        """Keep the checkpoints of the work done inside, until it succeeds."""
+        if not resume:
+            self.folder.remove("unfinished")
+        with keeping_checkpoints(Checkpoints(self.folder / "unfinished" / fingerprint)):
+            yield
+        self.folder.remove("unfinished")
 
     def _record_names(self) -> list[str]:
         return [name for name in reversed((self.folder / "records").names()) if not name.startswith(".")]

@@ -124,7 +124,9 @@ def model(problem: Problem, holdout: Holdout | None, seed: int) -> Part:
     fitted = final_model(problem, holdout, seed)
     unknown = np.flatnonzero(problem.target.isna())
     answers = fitted.predict(problem.inputs.take(unknown), drivers=True)
-    predictions = problem.labels.iloc[unknown].reset_index(drop=True).join(answers, lsuffix="_given")
+    predictions = (
+        problem.labels.iloc[unknown].reset_index(drop=True).drop(columns=answers.columns, errors="ignore").join(answers)
+    )
     blocks = _drivers(problem, fitted, seed)
     if len(unknown):
         title = f"Predictions for the {len(unknown):,} {problem.noun} without a {problem.target.name}"
@@ -174,7 +176,7 @@ def hindsight(problem: Problem, rows: pd.DataFrame, previous: Study | None) -> P
         answer = previous.predict(rows.iloc[new])  # type: ignore[attr-defined]
     except PalateError as error:
         return Part(hindsight=[f"The last release's model cannot score today's rows: {error}"])
-    actual = problem.target.iloc[new].reset_index(drop=True)
+    actual = problem.target.iloc[new]
     if problem.classes:
         fared = f"it named the right class for {(answer.predicted == actual).mean():.1%}"
     else:

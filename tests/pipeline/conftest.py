@@ -24,19 +24,9 @@ def recipes():
     return synthetic_recipes
 
 
-@pytest.fixture(scope="session")
-def _mlflow_store(tmp_path_factory):
-    from assets_defs.tracking import create_store
-
-    create_store(folder := tmp_path_factory.mktemp("mlflow"))
-    return folder / "mlflow.db"
-
-
 @pytest.fixture
-def small(workspace, _mlflow_store):
-    """A small ratings project that has not been run. Its empty MLflow store is a copy, which saves seconds."""
-    (workspace.root / ".palate").mkdir()
-    (workspace.root / ".palate/mlflow.db").write_bytes(_mlflow_store.read_bytes())
+def small(workspace):
+    """A small ratings project that has not been run."""
     return workspace.write(SETTINGS, recipes=synthetic_recipes())
 
 

@@ -11,8 +11,8 @@ from pipelines.stats.gaps import Gap, group_gap
 from pipelines.studies.ratings.features import ABSURD_CALORIES, COMPLEX_OVER, over
 from pipelines.tables.contract import has
 
-_STEP_BINS = (0, 10, 20, 30, 40, 50, 60, 70, 80, 90, 100)
-_INGREDIENT_BINS = (0, 5, 10, 15, 20, 25, 30, 35, 40)
+_STEP_BINS = (0, 10, 20, 30, 40, 50, 100)
+_INGREDIENT_BINS = (0, 5, 10, 15, 20, 25, 30, 40)
 _AXIS_QUANTILE = 0.99
 
 

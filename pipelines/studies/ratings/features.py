@@ -42,7 +42,7 @@ def inputs(recipes: pd.DataFrame) -> Inputs:
         minutes_per_step=minutes / (recipes.n_steps + 1),
         steps_per_ingredient=recipes.n_steps / (recipes.n_ingredients + 1),
         submitted=days(recipes.submitted),
-        day_of_year=recipes.submitted.dt.dayofyear,
+        day_of_year=recipes.submitted.dt.day_of_year,
         description_length=recipes.description.str.len(),
     )
     texts = {"name": recipes["name"], "description": recipes.description}

@@ -21,7 +21,7 @@ def inputs(rows: pd.DataFrame, roles: Mapping[str, Role], time: str | None) -> I
         when = rows[name].dt
         numbers |= {
             name: days(rows[name]),
-            f"{name} weekday": when.weekday,
+            f"{name} weekday": when.day_of_week,
             f"{name} month": when.month,
             f"{name} hour": when.hour,
         }
