@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
 
