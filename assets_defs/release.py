@@ -98,11 +98,9 @@ def _try_sample(run: Run, parts: Sequence[str]) -> Outcome:
 
 def _provenance(run: Run) -> dict[str, str]:
     versions = {name: stored.record.digests for name, stored in run.inputs.items()}
-    data = [versions[name]["value"] for name in run.study.origins]
     settings = run.settings.model_dump(exclude={"schedule", "timezone", "watch", "stale_after_days", "keep_releases"})
     return {
         "fingerprint": digest(repr((versions, settings, code_version())).encode()),
-        "data_hash": digest(repr(data).encode())[:16],
         "code_version": code_version(),
         "dagster_run_id": run.id,
     }

@@ -14,7 +14,7 @@ from great_expectations.execution_engine import pandas_execution_engine
 from expectations.suites import Rule, rules
 from pipelines.tables.account import PROBLEM_COLUMNS, Account, Audited, examples
 from pipelines.tables.contract import Contract
-from pipelines.tables.drift import profile
+from pipelines.tables.drift import data_hash, profile
 from pipelines.tables.keys import equal_repeats, key_codes, one_row_for_each_key
 from pipelines.tables.reader import FILE, ROW, Draft, with_defaults
 
@@ -76,6 +76,7 @@ def validate(
         blanked=problems.column[problems.outcome == "blanked"].value_counts().to_dict(),
         unknown_ids={rule.column: len(found) for rule, found in counted if rule.outcome in ("kept", "left out")},
         profile=profile(contract, rows),
+        data_hash=data_hash(rows),
         last_date=None if pd.isna(last_date) else f"{last_date:%Y-%m-%d}",
     )
     bad_rows = len(rows_that_are("rejected")) + len(draft.broken)

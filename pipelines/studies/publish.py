@@ -15,6 +15,7 @@ from pipelines.report.html import environment
 from pipelines.report.part import Chart, Part, merge
 from pipelines.report.sections import leaderboards, row_accounts
 from pipelines.stats.corrections import holm
+from pipelines.store.cache import digest
 from pipelines.store.models import pack, to_parquet
 from pipelines.studies.settings import StudySettings
 from pipelines.tables.account import PROBLEM_COLUMNS, Audited
@@ -45,6 +46,7 @@ def compose(
         "study": name,
         "kind": settings.kind,
         **provenance,
+        "data_hash": digest("".join(account.data_hash for account in accounts).encode())[:16],
         "versions": {library: version(library) for library in _MODEL_LIBRARIES},
         "settings": settings.model_dump(mode="json", exclude={"tables", "folder"}),
         "summary": whole.summary,

@@ -26,6 +26,8 @@ class Account:
     profile: dict[str, dict[str, Any]]
     """By column, the shape of its values, for finding drift."""
     last_date: str | None
+    data_hash: str
+    """Of the rows kept, so that saving a file another way does not change it."""
 
 
 @dataclass(frozen=True)

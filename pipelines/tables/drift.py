@@ -1,10 +1,12 @@
 """A small sketch of each column, and how far it moved between two releases."""
 
+import hashlib
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from pipelines.tables.contract import Contract
 
@@ -27,6 +29,17 @@ def profile(contract: Contract, rows: pd.DataFrame) -> dict[str, dict[str, Any]]
         elif types.get(name, "text") == "text" and known.nunique() <= min(_MOST_LEVELS, len(known) / 10):
             sketches[name]["shares"] = known.value_counts(normalize=True).to_dict()
     return sketches
+
+
+def data_hash(rows: pd.DataFrame) -> str:
+    found = hashlib.sha256()
+    for name, column in rows.items():
+        content = pa.BufferOutputStream()
+        table = pa.table({name: column}).combine_chunks()
+        with pa.ipc.new_stream(content, table.schema) as stream:
+            stream.write_table(table)
+        found.update(content.getvalue())
+    return found.hexdigest()
 
 
 def shift(before: Mapping[str, Any], after: Mapping[str, Any]) -> float:

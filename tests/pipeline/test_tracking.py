@@ -11,7 +11,7 @@ from pipelines.learn.choice import Candidate, Search, Trial
 from pipelines.report.part import Part
 from pipelines.studies.publish import compose
 
-PROVENANCE = {"fingerprint": "f", "data_hash": "d", "code_version": "c", "dagster_run_id": "r"}
+PROVENANCE = {"fingerprint": "f", "code_version": "c", "dagster_run_id": "r"}
 
 
 def publish(config, part):
