@@ -8,10 +8,10 @@ import re
 import zipfile
 import zlib
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate, islice
 from pathlib import PurePath
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,7 @@ from fsspec.utils import infer_compression
 
 from pipelines.settings import PalateError
 from pipelines.tables.source import File, Source
+from pipelines.tables.values import DecimalMark, numbers
 
 MOST_COLUMNS = 2_000
 LONGEST_FIELD = 1_000_000
@@ -62,14 +63,15 @@ def read_cells(file: File, source: Source, headers: Collection[str] = ()) -> Cel
         _check_limits(cells.frame)
     except (*_DAMAGE, PalateError) as error:
         raise PalateError(f"{file.name} cannot be read: {error}") from error
-    return cells
+    return replace(cells, frame=cells.frame.iloc[:-1]) if _ends_with_totals(cells.frame) else cells
 
 
 def _decode(content: bytes, source: Source) -> str:
     from bs4 import UnicodeDammit
 
     known = [source.encoding] if source.encoding else []
-    return UnicodeDammit(content, known, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    text = UnicodeDammit(content, known, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _parquet(content: bytes) -> Cells:
@@ -115,7 +117,6 @@ def _delimited(text: str, headers: Collection[str]) -> Cells:
 
     if "\0" in text:
         raise PalateError("it is not text. If it is Parquet or a workbook, give it that ending.")
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
     sample = text[: max(text.rfind("\n", 0, _SAMPLE_CHARACTERS), 0) or _SAMPLE_CHARACTERS]
     dialect = Detector().detect(
         sample.replace("'", "").replace("\\", ""), delimiters=[",", ";", "\t", "|"], method="consistency"
@@ -165,6 +166,14 @@ def _header_row(rows: Sequence[Sequence[str]], headers: Collection[str]) -> int:
     if not widest:
         raise PalateError("it is empty.")
     return max(range(len(rows)), key=lambda at: (len(wanted & set(filled[at])), len(filled[at]) > 0.6 * widest))
+
+
+def _ends_with_totals(frame: pd.DataFrame) -> bool:
+    """Whether the last row is labelled as a total, and one of its cells is indeed its column's sum."""
+    if len(frame) < 2 or not any(re.fullmatch(r"(grand)?totals?:?|sum:?", plain(cell)) for cell in frame.iloc[-1]):
+        return False
+    columns = (numbers(cells, mark).values for _, cells in frame.items() for mark in get_args(DecimalMark))
+    return any(np.isclose(column.iloc[-1], column.iloc[:-1].sum(min_count=1), rtol=1e-4) for column in columns)
 
 
 def _check_width(columns: int) -> None:

@@ -22,8 +22,11 @@ DecimalMark = Literal[".", ","]
 LIST = pd.ArrowDtype(pa.large_list(pa.large_string()))
 
 _NO_VALUE = {"", "na", "n/a", "n.a.", "#n/a", "nan", "nat", "null", "none", "-", "--", "–", "—", "?", "\\n", "<na>"}
-_FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], 1.0) | dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], 0.0)
+_FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], 1.0) | dict.fromkeys(
+    ["false", "f", "no", "n", "0", "0.0"], 0.0
+)
 
+_FROM_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _DECORATION = str.maketrans({"−": "-", "’": "'", "\u00a0": " ", "\u202f": " "} | dict.fromkeys("$€£¥%"))
 _NUMBER = {
     mark: re.compile(
@@ -69,7 +72,7 @@ def ids(cells: pd.Series) -> pd.Series:
 def by_distinct(cells: pd.Series, parse: Callable[[str], Any], dtype: str) -> Typed:
     """Apply `parse`, which gives None for what it cannot read, to each distinct cell that holds a value."""
     codes, distinct = pd.factorize(cells.astype("str"))
-    written = [text.strip() for text in distinct.tolist()]
+    written = [(text if text.isascii() else text.translate(_FROM_FULL_WIDTH)).strip() for text in distinct.tolist()]
     is_blank = np.array([*(text.lower() in _NO_VALUE for text in written), True])  # The last is for code -1.
     parsed = pd.Series([*map(parse, written), None], dtype=dtype).to_numpy()
     return Typed(pd.Series(parsed[codes], cells.index), cells[(pd.isna(parsed) & ~is_blank)[codes]])
@@ -85,8 +88,8 @@ def numbers(cells: pd.Series, decimal: DecimalMark | None = None) -> Typed:
 
 def _number(written: str, mark: DecimalMark) -> float | None:
     bare = written.translate(_DECORATION).strip()
-    if bare.startswith("(") and bare.endswith(")"):  # As accountants write a loss.
-        bare = f"-{bare[1:-1]}"
+    if bare.endswith("-") or (bare.startswith("(") and bare.endswith(")")):  # As accountants write a loss.
+        bare = f"-{bare[:-1].removeprefix('(')}"
     if _NUMBER[mark].fullmatch(bare) and math.isfinite(value := float(bare.translate(_TO_PLAIN[mark]))):
         return value
     return None
@@ -103,7 +106,9 @@ def decimal_mark(columns: Iterable[pd.Series], commas_are_likely: bool = False) 
             if with_point and with_comma and (commas_are_likely or "," in written):
                 doubtful = doubtful or written
     if doubtful and not lead:
-        raise PalateError(f'{doubtful!r} could have a decimal or a thousands mark. Set decimal = "." or "," for this table.')
+        raise PalateError(
+            f'{doubtful!r} could have a decimal or a thousands mark. Set decimal = "." or "," for this table.'
+        )
     return "," if lead < 0 else "."
 
 

@@ -54,6 +54,8 @@ FORMS = {
     "bom, crlf and empty rows.csv": "\ufeff" + TEXT.replace("\n", "\r\n") + ",,,,\r\n\r\n",
     "windows.csv": TEXT.encode("cp1252"),
     "utf-16.csv": TEXT.encode("utf-16"),
+    "totals.csv": TEXT + "Total,,1237.75,,\n",
+    "full-width digits.csv": TEXT.replace("0.25", "０．２５"),
     "titles.csv": "Shop export\nMade on Monday,,,,\n\n" + TEXT,
     "typed headers.csv": CLEAN.rename(columns=lambda name: f" {name.replace('_', ' ').title()}").to_csv(index=False),
     "extra column.csv": CLEAN.assign(note="x").iloc[:, ::-1].to_csv(index=False),
