@@ -16,7 +16,7 @@ from pipelines.secrets import redacted
 from pipelines.settings import PalateError
 
 _EXPLANATIONS: dict[type, str] = {
-    RequestEntityTooLarge: f"The body is over the limit of {LARGEST_BODY // 10**6} MB. Ask in parts, or use the command.",
+    RequestEntityTooLarge: f"The body is over the limit of {LARGEST_BODY // 10**6} MB. Ask in parts.",
     InternalServerError: "Palate failed to answer. The server's log has the cause.",
 }
 

@@ -18,7 +18,10 @@ SHORTEST_TOKEN = 16
 _LOCKED = "default-src 'none'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'"
 REPORT_POLICY = f"{_LOCKED}; style-src 'unsafe-inline'; form-action 'none'"
 # Charts are SVG with style attributes. Style elements and inline scripts stay forbidden.
-_PAGE_POLICY = f"{_LOCKED}; style-src 'self'; style-src-attr 'unsafe-inline'; script-src 'self'; connect-src 'self'; form-action 'self'"
+_PAGE_POLICY = (
+    f"{_LOCKED}; style-src 'self'; style-src-attr 'unsafe-inline'; script-src 'self'; connect-src 'self'; "
+    "form-action 'self'"
+)
 _HEADERS = {
     "Content-Security-Policy": _PAGE_POLICY,
     "X-Content-Type-Options": "nosniff",
@@ -44,7 +47,7 @@ class Access:
             )
 
     def check(self) -> None:
-        # Another site can point a name of its own at this machine, and so read it from a browser. It cannot with an address.
+        # Another site can point a name of its own at this machine, and so read it from a browser.
         try:
             host = urlsplit(f"//{request.headers.get('Host', 'localhost')}").hostname or ""
         except ValueError:

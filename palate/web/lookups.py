@@ -52,6 +52,11 @@ class Lookups:
     def customers(self) -> pd.DataFrame:
         return self.study.table("customers").set_index("customer_id")
 
+    @cached_property
+    def at_risk(self) -> str:
+        """What an inspections study's risk counts."""
+        return "severe violations" if "severe" in self.study.table("inspections") else "violations"
+
     def things(self, wanted: Iterable[str]) -> list[dict[str, Any]]:
         """The catalogue's rows for those of the ids that it has."""
         places = self._ids.get_indexer(list(dict.fromkeys(wanted)))

@@ -74,7 +74,11 @@ def _checked(rows: Any) -> list[dict[str, Any]]:
 
 
 def _frame(method: Method, rows: Any) -> pd.DataFrame:
-    records = _checked(rows)
-    wanted = {plain(one.name) for one in method.parameters if one.shape == "cell"}
-    headers = {plain(name): name for name in dict.fromkeys(name for record in records for name in record)}
-    return pd.DataFrame(records, range(len(records)), [headers[key] for key in headers if key in wanted], object)
+    """Keys are matched to columns as a file's headers are, and the others are ignored."""
+    columns = [one.name for one in method.parameters if one.shape == "cell"]
+    names = {plain(name): name for name in columns} | dict(zip(columns, columns, strict=True))
+    records = [
+        {name: cell for key, cell in row.items() if (name := names.get(key) or names.get(plain(key)))}
+        for row in _checked(rows)
+    ]
+    return pd.DataFrame(records, range(len(records)), dtype=object)

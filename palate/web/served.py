@@ -40,6 +40,7 @@ class Library:
         self.served: dict[str, Served] = {}
         self.absent: dict[str, str] = {}
         """Why each of the other studies is not served."""
+        self._unusable: dict[str, str] = {}
 
     def __getitem__(self, name: str) -> Served:
         if served := self.served.get(name):
@@ -49,18 +50,32 @@ class Library:
     def refresh(self) -> None:
         studies, served, absent = load(self.place), {}, {}
         for name in studies.configured or studies:
-            held = self.served.get(name)
             try:
-                served[name] = (
-                    held if held and held.study.release == studies[name].release else _open(name, studies[name])
-                )
+                served[name] = self._current(name, studies[name])
             except (PalateError, OSError) as error:
-                if held:
+                if held := self.served.get(name):
                     served[name] = held
                     _complain(f"{name} stays on release {held.study.release.id}: {error}")
                 else:
                     absent[name] = redacted(str(error))
         self.served, self.absent = served, absent
+
+    def _current(self, name: str, study: Study) -> Served:
+        release = study.release
+        if (held := self.served.get(name)) and held.study.release == release:
+            return held
+        if release.id not in self._unusable:
+            try:
+                for path in release.manifest["files"]:
+                    release.read(path)  # A damaged release must not replace a sound one.
+                warm(study)
+                return Served(name, study)
+            except OSError:
+                raise  # Storage may be back in a moment.
+            except Exception as error:  # One study's fault must not stop the others.
+                reason = error if isinstance(error, PalateError) else f"{error!r}. Try `palate run {name}`."
+                self._unusable[release.id] = f"Release {release.id} of {name} cannot be loaded: {reason}"
+        raise PalateError(self._unusable[release.id])
 
     def follow(self) -> NoReturn:
         while True:
@@ -69,13 +84,6 @@ class Library:
                 self.refresh()
             except Exception as error:  # Whatever storage or a half-written palate.toml does, the app goes on serving.
                 _complain(f"New releases cannot be looked for: {error}")
-
-
-def _open(name: str, study: Study) -> Served:
-    for path in study.release.manifest["files"]:
-        study.release.read(path)  # A damaged release must not replace a sound one.
-    warm(study)
-    return Served(name, study)
 
 
 @cache

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from palate.web.drafts import read_draft
 from pipelines.settings import PalateError
 from pipelines.studies.study import Study
 
@@ -28,6 +29,11 @@ def _predicting(study: Any) -> Questions:
         return pd.DataFrame([{one.name: "2000-01-01" if one.type == "date" else "1" for one in study.inputs.columns}])
 
     yield lambda: study.predict(example())
+
+
+def _ratings(study: Any) -> Questions:
+    yield from _predicting(study)
+    yield lambda: read_draft("1 cup oats")
 
 
 def _blend(study: Any) -> Questions:
@@ -52,4 +58,4 @@ def _media(study: Any) -> Questions:
     yield lambda: study.sentiment("A good story.")
 
 
-_QUESTIONS = {"blend": _blend, "grocery": _grocery, "media": _media}
+_QUESTIONS = {"ratings": _ratings, "blend": _blend, "grocery": _grocery, "media": _media}

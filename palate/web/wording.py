@@ -11,7 +11,9 @@ _LABELS = {
     "k": "How many",
     "n_steps": "Number of steps",
     "n_ingredients": "Number of ingredients",
-    "per_franchise": "Most per franchise",
+    "per_franchise": "Per franchise",
+    "since": "From year",
+    "until": "To year",
     "zip": "Postal code",
 }
 

@@ -9,7 +9,9 @@ for (const button of document.querySelectorAll("[data-print]")) {
   button.addEventListener("click", () => print());
 }
 
-document.querySelector(".tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+// On a phone the menu is wider than the screen.
+const tab = document.querySelector(".tabs [aria-current]");
+tab?.parentElement.scrollTo(tab.offsetLeft + tab.offsetWidth / 2 - innerWidth / 2, 0);
 
 for (const form of document.querySelectorAll("form[data-live]")) {
   let timer, underWay;
