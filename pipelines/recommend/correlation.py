@@ -15,7 +15,8 @@ from pipelines.recommend.scorer import Texts
 LEAST_SHARED = 3
 SHRINKAGE = 100
 MOST_ITEMS = 3000  # Beyond the most reviewed, overlaps are so small that shrinking leaves next to nothing.
-_NEIGHBOURS, _BLOCK = 100, 128
+_NEIGHBOURS = 100
+_ITEMS_AT_ONCE, _PEOPLE_AT_ONCE = 128, 4000
 _DAMPING = 0.3  # A few weak neighbours move a prediction only a little.
 
 
@@ -71,7 +72,8 @@ class Correlation(OverBiases):
         kept = np.argsort(-counts, kind="stable")[:MOST_ITEMS]
         among = CoScores(CoScores.of(histories).centred[kept])
         blocks = (
-            among.pearson(np.arange(at, min(at + _BLOCK, len(kept)))).shrunk for at in range(0, len(kept), _BLOCK)
+            among.pearson(np.arange(at, min(at + _ITEMS_AT_ONCE, len(kept)))).shrunk
+            for at in range(0, len(kept), _ITEMS_AT_ONCE)
         )
         items, _, neighbours, values = Lists.join([top_k(block, _NEIGHBOURS, block > 0) for block in blocks]).entries()
         cells = (kept[neighbours].astype(np.int32), kept[items].astype(np.int32))
@@ -82,7 +84,13 @@ class Correlation(OverBiases):
         return self.biases.score(histories) + self._shifts(histories).toarray()
 
     def predict(self, histories: Histories, people: Indices, items: Indices) -> Floats:
-        return self.biases.predict(histories, people, items) + values_at(self._shifts(histories), people, items)
+        predicted = self.biases.predict(histories, people, items)
+        asked, places = np.unique(people, return_inverse=True)
+        for start in range(0, len(asked), _PEOPLE_AT_ONCE):
+            (rows,) = np.nonzero((start <= places) & (places < start + _PEOPLE_AT_ONCE))
+            shifts = self._shifts(histories.take(asked[start : start + _PEOPLE_AT_ONCE]))
+            predicted[rows] += values_at(shifts, places[rows] - start, items[rows])
+        return predicted
 
     def explain(self, histories: Histories, people: Indices, items: Indices, names: Texts) -> Texts:
         if not len(items):

@@ -13,7 +13,7 @@ from pipelines.recommend.likeness import Likeness
 from pipelines.recommend.predictors import Biases, Mean, TruncatedSvd
 from pipelines.recommend.scorer import Scorer, Texts
 
-_WORTH_NAMING = 0.05  # A smaller personal push, in log odds, is not why an item is on the list.
+_WORTH_NAMING = 0.1  # A smaller personal push, in log odds, is not why an item is on the list.
 
 
 @dataclass(frozen=True)
@@ -61,24 +61,34 @@ class Hybrid(Scorer):
     weights: Mapping[str, float]
 
     def score(self, histories: Histories) -> Floats:
-        return weighted({name: self.signals[name].score(histories) for name in self._used}, self.weights)
+        return weighted(self.parts(histories), self.weights)
+
+    def parts(self, histories: Histories) -> dict[str, Floats]:
+        """The scores of the first signal, and of each other that has any weight."""
+        used = [name for place, name in enumerate(self.signals) if self.weights.get(name) or not place]
+        return {name: self.signals[name].score(histories) for name in used}
 
     def explain(self, histories: Histories, people: Indices, items: Indices, names: Texts) -> Texts:
-        """The reason of the signal that the person's history raised most, or else of the first signal."""
-        reasons = next(iter(self.signals.values())).explain(histories, people, items, names)
-        pushes = self.pushes(histories)
-        strongest = np.full(len(items), _WORTH_NAMING)
-        for name, push in pushes.items():
-            wins = np.flatnonzero(push[people, items] > strongest)
-            strongest[wins] = push[people[wins], items[wins]]
-            reasons[wins] = self.signals[name].explain(histories, people[wins], items[wins], names)
-        return reasons
+        return self.reasons(self.parts(histories), histories, people, items, names)
 
-    def pushes(self, histories: Histories) -> dict[str, Floats]:
-        """For each signal, people by items: what the history adds to an item's standing, over an empty one."""
+    def reasons(
+        self, parts: Mapping[str, Floats], histories: Histories, people: Indices, items: Indices, names: Texts
+    ) -> Texts:
+        """The reason of the signal that the history raised most over an empty one, or else of the first signal."""
         nobody = Histories.of_scores([], [], [], (1, histories.n_items))
-        gains = {name: self.signals[name].score(histories) - self.signals[name].score(nobody) for name in self._used}
-        return {name: self.weights[name] * (gain - gain.mean(axis=1, keepdims=True)) for name, gain in gains.items()}
+        gains = {name: scores - self.signals[name].score(nobody) for name, scores in parts.items()}
+        pushes = np.array(
+            [
+                self.weights.get(name, 0) * (gain[people, items] - gain.mean(axis=1)[people])
+                for name, gain in gains.items()
+            ]
+        )
+        winners = np.where(pushes.max(axis=0) > _WORTH_NAMING, pushes.argmax(axis=0), 0)
+        reasons = np.empty(len(items), object)
+        for place, name in enumerate(parts):
+            if (wins := winners == place).any():
+                reasons[wins] = self.signals[name].explain(histories, people[wins], items[wins], names)
+        return reasons
 
     def state(self) -> dict[str, Any]:
         signals = [{"name": name, **saved(signal)} for name, signal in self.signals.items()]
@@ -87,7 +97,3 @@ class Hybrid(Scorer):
     @classmethod
     def restore(cls, state: Mapping[str, Any]) -> Self:
         return cls({signal["name"]: restored(signal) for signal in state["signals"]}, state["weights"])
-
-    @property
-    def _used(self) -> list[str]:
-        return [name for name in self.signals if name in self.weights]

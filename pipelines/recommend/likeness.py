@@ -34,12 +34,14 @@ class Likeness(Scorer):
         """Items are alike when the same people liked them. Someone who likes a great many says less about each."""
         liked = above(histories, float(histories.matrix.data.mean()))
         likes = liked.take(np.flatnonzero(np.diff(liked.matrix.indptr) > 1)).matrix
-        weights = np.diff(likes.indptr)[rows_of(likes)] ** -0.25
+        weights = np.diff(likes.indptr)[rows_of(likes)] ** -0.5
         typical = np.mean(weights**2) if len(weights) else 1
         lengths = np.sqrt(np.bincount(likes.indices, weights**2, histories.n_items) + _FEW_FANS * typical)
         return cls.fit(histories, with_values(likes, weights / lengths[likes.indices]).T.tocsr(), "Liked by fans of")
 
     def score(self, histories: Histories) -> Floats:
+        if not histories.matrix.nnz:
+            return np.zeros((len(histories), histories.n_items), np.float32)
         return self._towards(self._pulls(histories) @ self.vectors)
 
     def like(self, item: int) -> Floats:

@@ -109,6 +109,7 @@ def test_a_title_without_scores_has_neighbours_and_is_recommended(study, titles)
     unscored = titles[titles.mean_score.isna()].iloc[0]
     assert set(titles.genre[study.similar(unscored.name, k=3).item_id]) == {unscored.genre}
     assert "No match" in study.similar(unscored.name, by="correlation").attrs["note"]
+    assert (titles.genre[study.recommend(ratings={unscored.name: 10}, k=5).item_id] == unscored.genre).all()
     fan = dict.fromkeys(best_known(titles, unscored.genre), 10)
     assert unscored.name in set(study.recommend(ratings=fan, k=30, popularity=0).item_id)
 
@@ -116,6 +117,8 @@ def test_a_title_without_scores_has_neighbours_and_is_recommended(study, titles)
 def test_search_puts_the_title_first_and_forgives_a_slip(study, titles):
     title = titles.title[titles.title.str.len().idxmax()]
     assert study.search(title[:2] + title[3:]).title[0] == title
+    series = titles.title[titles.franchise == titles.franchise.mode()[0]]
+    assert [study.search(name.upper()).title[0] for name in series] == list(series)
     assert study.search("zzqv plimf").attrs["note"] == "No match."
 
 

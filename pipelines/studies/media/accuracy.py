@@ -8,7 +8,7 @@ import pandas as pd
 from pipelines.finding import Finding, figure
 from pipelines.report import charts, sections
 from pipelines.report.part import Block, Part, Section, Table, merge
-from pipelines.stats.fairness import Audit, audit
+from pipelines.stats.fairness import LEAST_UNITS, Audit, audit
 from pipelines.stats.gaps import paired_gap
 from pipelines.studies.media.boosting import MOST_TREE_ROWS, TREES
 from pipelines.studies.media.collaborative import BAYESIAN, BIASES, CORRELATION, MEAN, SVD, Collaborative
@@ -30,9 +30,7 @@ NEGLIGIBLE_SHARE = 0.005
 def accuracy(scores: Scores, collaborative: Collaborative, margin: float, resamples: int, seed: int) -> Part:
     errors = collaborative.holdout
     if errors.empty:
-        why = (
-            f"There are {len(scores.rows)} scores, and testing a model needs {LEAST_SCORES}, so the mean is predicted."
-        )
+        why = f"Testing a model needs {LEAST_SCORES} scores. With only {len(scores.rows)}, the mean is predicted."
         return Part(limits=[why], summary=why)
 
     rows, first = scores.only(HOLDOUT).rows, collaborative.searches["scores"]
@@ -43,7 +41,7 @@ def accuracy(scores: Scores, collaborative: Collaborative, margin: float, resamp
 
     def versus(question: str, ours: str, theirs: str) -> Finding:
         labels = (names[ours], names[theirs])
-        return lower_error(question, errors[ours], errors[theirs], labels, rows.person, resamples, seed)
+        return lower_error(question, errors[ours], errors[theirs], labels, rows, resamples, seed)
 
     findings = {"skill": versus("Are scores predicted better than by the mean?", tested, MEAN)}
     ours = TREES if TREES in errors else BAYESIAN
@@ -101,8 +99,7 @@ def accuracy(scores: Scores, collaborative: Collaborative, margin: float, resamp
         searches=collaborative.searches,
         metrics={f"rmse_{role}s": float(table[role][serves]) for role in table},
         limits=limits,
-        summary=f"{role.capitalize()}s' scores are predicted by {names[serves]}, with a holdout RMSE of "
-        f"{table[role][serves]:.4g} against {table[role][MEAN]:.4g} for the mean.",
+        summary=_summary(table[role], role, serves, names[serves]),
     )
     return merge([part, fairness])
 
@@ -112,12 +109,15 @@ def lower_error(
     ours: pd.Series | np.ndarray,
     theirs: pd.Series | np.ndarray,
     names: tuple[str, str],
-    people: pd.Series,
+    rows: pd.DataFrame,
     resamples: int,
     seed: int,
 ) -> Finding:
-    """A paired test in which each reviewer's errors move together."""
-    gap = paired_gap(ours, theirs, cluster=people, statistic="rmse", alternative="less", resamples=resamples, seed=seed)
+    """A paired test in which each reviewer's errors move together or, with only a few reviewers, each title's."""
+    cluster = rows.person if rows.person.nunique() >= LEAST_UNITS else rows.item
+    gap = paired_gap(
+        ours, theirs, cluster=cluster, statistic="rmse", alternative="less", resamples=resamples, seed=seed
+    )
     evidence = (
         f"The holdout RMSE is {gap.inside:.4g} for {names[0]} against {gap.rest:.4g} for {names[1]}, a gap of "
         f"{figure(gap.effect)} ({gap.interval})."
@@ -143,6 +143,15 @@ def by_thirds(counts: np.ndarray) -> np.ndarray:
 def _rmse_table(errors: pd.DataFrame, rows: pd.DataFrame, scores: Scores) -> pd.DataFrame:
     by_role = {role: errors[rows.is_critic == (role == "critic")] / scores.scales[role].slope for role in ROLES}
     return pd.DataFrame({role: np.sqrt((theirs**2).mean()) for role, theirs in by_role.items() if len(theirs)})
+
+
+def _summary(rmse: pd.Series, role: str, serves: str, name: str) -> str:
+    if serves == MEAN:
+        return f"No model clearly beat the mean, so it predicts {role}s' scores, with an RMSE of {rmse[MEAN]:.4g}."
+    return (
+        f"{role.capitalize()}s' scores are predicted by {name}, with a holdout RMSE of {rmse[serves]:.4g} against "
+        f"{rmse[MEAN]:.4g} for the mean."
+    )
 
 
 def _two_scales(scores: Scores, table: pd.DataFrame) -> str:

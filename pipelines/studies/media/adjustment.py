@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pipelines.report import charts
-from pipelines.report.part import Part, Section
+from pipelines.report.part import Block, Part, Section
 from pipelines.studies.media.accuracy import NAMES, lower_error
 from pipelines.studies.media.catalogue import side_information
 from pipelines.studies.media.collaborative import Collaborative, errors_of, fit_base
@@ -48,11 +48,11 @@ def text_adjustment(
         errors(weight, HOLDOUT),
         errors(0, HOLDOUT),
         (f"{NAMES[candidate.family]} on scores moved {weight:.0%} of the way to their text", "scores as given"),
-        scores.only(HOLDOUT).rows.person,
+        scores.only(HOLDOUT).rows,
         resamples,
         seed,
     )
-    blocks = [
+    blocks: list[Block] = [
         f"{len(read):,} of {len(scores.rows):,} reviews have a score read from their text, by a model that never saw "
         f"their title. {finding.evidence} The served model learns from the scores as given.",
         charts.lines("Validation error by weight on the text", {"RMSE": curve}, x="weight on the text", y="RMSE"),

@@ -62,8 +62,8 @@ class Blend:
     hybrid: Hybrid
     is_personal: bool
     """False if the hybrid did no better than popularity, which then serves."""
-    likeness_weights: Weights
-    """For a title's neighbours. Content has the weights that it earns alone, since many titles have nothing else."""
+    content_weights: Weights
+    """Those that content earns alone, for titles that have nothing else."""
     per_franchise: int
     influence: pd.Series = field(default_factory=pd.Series)
     search: Search | None = None
@@ -90,7 +90,7 @@ def blend(
 
     visitors, testers = (draw_visitors(scores, part, seed) for part in (VALIDATION, HOLDOUT))
     if not collaborative.bases or min(len(visitors), len(testers)) < LEAST_VISITORS:
-        return Blend(Hybrid(served, first), True, first, per_franchise)
+        return Blend(Hybrid(served, first), True, {name: first[name] for name in vectors}, per_franchise)
 
     signals = _signals(scores.without(VALIDATION, HOLDOUT), collaborative.bases[VALIDATION], for_tests, catalogue)
     choices = _Choices.of(signals, visitors, first, seed)
@@ -106,7 +106,7 @@ def blend(
     return Blend(
         Hybrid(served, weights),
         found.chosen.family == HYBRID,
-        {**weights, **weightings.get(CONTENT_ONLY, {})},
+        weightings.get(CONTENT_ONLY, {}),
         per_franchise,
         choices.influence(weights),
         found,

@@ -23,12 +23,14 @@ from pipelines.text.doc2vec import Doc2Vec, train_doc2vec
 from pipelines.text.encoder import Encoder, load_encoder
 from pipelines.text.tokens import Tfidf, count_words
 
-TFIDF, DOC2VEC, ENCODER = "tfidf", "doc2vec", "encoder"
+CHANCE, TFIDF, DOC2VEC, ENCODER, BOTH = "chance", "tfidf", "doc2vec", "encoder", "tfidf_and_encoder"
 MOST_COMPARED = 2000
 _NEIGHBOURS = 50
 _CHARACTERS, _CHARACTERS_EACH = 20_000_000, (1500, 10_000)
 _WORD_BUDGET = 4_000_000
 _ENCODED_PASSAGES, _PASSAGES_EACH = 5000, (1, 8)
+_MANY_PASSAGES, _OPENING_CHARACTERS = 15_000, (500, 250)  # for fewer passages than that, and for more
+_ENCODER_SHARE, _ENCODER_COMPONENTS = 1 / 3, 96  # beside TF-IDF, whose cosines are smaller
 _MOST_TERMS, _TERMS_EACH = 50_000, 100
 _FEW_OF_A_TYPE = 10
 
@@ -93,15 +95,21 @@ class _Texts:
 
     def vectors(self, method: str, titles: Indices | None = None) -> Vectors:
         """The encoder is slow, so it reads only `titles`, if they are given."""
-        if method == TFIDF:
-            return _keywords(self.documents)
-        if method == DOC2VEC or self.encoder is None:
+        if method == DOC2VEC:
             return _centred(self.learned, self.types)
+        if method == TFIDF or self.encoder is None:
+            return self.keywords
         each = int(np.clip(_ENCODED_PASSAGES // self.n_titles, *_PASSAGES_EACH))
         read = self.passages.groupby(level=0).head(each)
+        read = read.str[: _OPENING_CHARACTERS[len(read) > _MANY_PASSAGES]]
         read = read if titles is None else read[read.index.isin(titles)]
         means = pd.DataFrame(self.encoder.encode(read, self.scratch), read.index).groupby(level=0).mean()
-        return _centred(means.reindex(self.documents.index, fill_value=0).to_numpy(np.float32), self.types)
+        meanings = _centred(means.reindex(self.documents.index, fill_value=0).to_numpy(np.float32), self.types)
+        return meanings if method == ENCODER else _side_by_side(self.keywords, meanings)
+
+    @cached_property
+    def keywords(self) -> sparse.csr_array:
+        return _keywords(self.documents)
 
 
 def _space(
@@ -114,7 +122,7 @@ def _space(
     counts = scores.without(VALIDATION, HOLDOUT).rows.item.value_counts().reindex(seen.index.unique(), fill_value=0)
     titles = counts.nlargest(MOST_COMPARED).index.to_numpy()
     found = _compare(tested, titles, scores, Variety.of(catalogue).franchises, reader.seed)
-    method = found.chosen.family if found else ENCODER if reader.encoder else TFIDF
+    method = found.challenger.family if found else BOTH if reader.encoder else TFIDF
     for_tests = tested.vectors(method)
     vectors = for_tests if whole is tested else whole.vectors(method)
     return Space(vectors, for_tests, method, whole.words, found, whole.n_titles, whole.n_shortened)
@@ -132,6 +140,14 @@ def _compare(texts: _Texts, titles: Indices, scores: Scores, franchises: Indices
     visitors = Visitors(narrowed(visitors.known), narrowed(visitors.past), visitors.wanted[:, titles])
     offered = ~visitors.past.seen() & ~touched(visitors.known, franchises[titles])
     training = scores.training.histories
+    methods: dict[str, tuple[Tag, ...]] = {DOC2VEC: ("classic",), TFIDF: ()}
+    if texts.encoder:
+        methods |= {ENCODER: (), BOTH: ()}
+        # Keywords can win within one type on its studios and platforms, which says nothing of other types.
+        if not _speaks_for_most(titles[visitors.wanted.indices], texts):
+            methods = {
+                name: tags if name in (ENCODER, BOTH) else (*tags, "reference") for name, tags in methods.items()
+            }
 
     def neighbours(method: str) -> Floats:
         return Likeness.fit(training, texts.vectors(method, titles)[titles], "").score(visitors.known)
@@ -143,15 +159,17 @@ def _compare(texts: _Texts, titles: Indices, scores: Scores, franchises: Indices
         return Family(name, losses, tags=tags)
 
     families = [
-        family(TFIDF, partial(neighbours, TFIDF), "baseline"),
-        family(DOC2VEC, partial(neighbours, DOC2VEC), "classic"),
-        *([family(ENCODER, partial(neighbours, ENCODER))] if texts.encoder else []),
-        family("chance", lambda: np.random.default_rng(seed).random(offered.shape), "reference"),
+        family(CHANCE, lambda: np.random.default_rng(seed).random(offered.shape), "baseline"),
+        *(family(method, partial(neighbours, method), *tags) for method, tags in methods.items()),
     ]
     split = (
         f"what {len(visitors):,} reviewers liked in the validation fold, among {len(titles):,} titles, sequels aside"
     )
     return search(families, [None], lambda _: None, Metric(f"ndcg_at_{_NEIGHBOURS}", operator.neg), split=split)
+
+
+def _speaks_for_most(liked: Indices, texts: _Texts) -> bool:
+    return bool(np.isin(texts.types[texts.passages.index.unique()], texts.types[liked]).mean() >= 0.5)
 
 
 def _keywords(documents: pd.Series) -> sparse.csr_array:
@@ -166,10 +184,21 @@ def _keywords(documents: pd.Series) -> sparse.csr_array:
     return normalize(heaviest) if heaviest.nnz else heaviest
 
 
+def _side_by_side(keywords: sparse.csr_array, meanings: Floats) -> sparse.csr_array:
+    """Vectors whose cosine is a weighted mean of the two. Keywords match names; the encoder matches themes."""
+    axes = np.linalg.eigh(meanings.T @ meanings).eigenvectors[:, -_ENCODER_COMPONENTS:]
+    themes = sparse.csr_array(_unit(meanings @ axes))
+    return sparse.hstack([(1 - _ENCODER_SHARE) ** 0.5 * keywords, _ENCODER_SHARE**0.5 * themes], format="csr")
+
+
+def _unit(vectors: Floats) -> Floats:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+
+
 def _centred(vectors: Floats, types: Indices) -> Floats:
     """Take away what all titles of a type share, such as how games are described, so that likeness crosses types."""
     known = vectors.any(axis=1)
     groups = pd.DataFrame(vectors[known]).groupby(types[known])
     centred = np.zeros_like(vectors)
     centred[known] = vectors[known] - groups.transform("sum") / (groups.transform("count") + _FEW_OF_A_TYPE)
-    return centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(1e-12)
+    return _unit(centred)

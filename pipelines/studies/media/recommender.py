@@ -10,7 +10,7 @@ import pandas as pd
 
 from pipelines.recommend.correlation import LEAST_SHARED, CoScores
 from pipelines.recommend.histories import Floats, Histories, Indices, Mask
-from pipelines.recommend.hybrid import Hybrid
+from pipelines.recommend.hybrid import Hybrid, weighted
 from pipelines.recommend.likeness import Likeness
 from pipelines.recommend.ranking import shortfall
 from pipelines.studies.media.forecast import Forecaster
@@ -66,15 +66,14 @@ class Recommender:
     ) -> pd.DataFrame:
         """`known` holds scores on the common scale, by title number."""
         history = self._history(known)
-        weights = self._hybrid.weights
-        weights = {**weights, "popularity": weights["popularity"] * popularity}
-        hybrid = Hybrid(self._hybrid.signals, weights if self.options["is_personal"] else {"popularity": 1})
-        items, scores, note = self._top(hybrid.score(history), k, allowed, history, per_franchise)
+        hybrid = Hybrid(self._hybrid.signals, self._weights(list(known), popularity))
+        parts = hybrid.parts(history)
+        items, scores, note = self._top(weighted(parts, hybrid.weights), k, allowed, history, per_franchise)
         if not self.options["is_personal"]:
             note = f"A fallback list of widely reviewed titles: personal lists did no better in testing. {note}"
         elif not known:
             note = f"A fallback list, the same for everyone: there are no scores to go on. {note}"
-        reasons = hybrid.explain(history, np.zeros(len(items), int), items, self.shelf.names)
+        reasons = hybrid.reasons(parts, history, np.zeros(len(items), int), items, self.shelf.names)
         return self.shelf.listing(items, scores, reasons, note.strip())
 
     def similar(self, item: int, by: By, k: int, allowed: Mask, per_franchise: int | None) -> pd.DataFrame:
@@ -96,11 +95,25 @@ class Recommender:
             note = f"No match: {name} {lack}."
         if by == "correlation":
             raw, shared = pearson.raw[0, items].astype(float), pearson.shared[0, items].astype(int)
-            reasons = [f"Correlation {r:.2f} with {name}, over {n} reviewers" for r, n in zip(raw, shared, strict=True)]
-            return self.shelf.listing(items, scores, reasons, note, correlation=raw, shared_reviewers=shared)
+            overlaps = [
+                f"Correlation {r:.2f} with {name}, over {n} reviewers" for r, n in zip(raw, shared, strict=True)
+            ]
+            return self.shelf.listing(items, scores, overlaps, note, correlation=raw, shared_reviewers=shared)
         scorer = self._by_likeness if by == "hybrid" else self._likenesses.get(by, self._by_likeness)
         reasons = scorer.explain(history, np.zeros(len(items), int), items, self.shelf.names)
         return self.shelf.listing(items, scores, reasons, note)
+
+    def _weights(self, items: list[int], popularity: float) -> dict[str, float]:
+        """The more of the rated titles that nobody has reviewed, the more the list goes by content alone."""
+        if not self.options["is_personal"]:
+            return {"popularity": 1}
+        content = self.options["content_weights"]
+        unscored = self.shelf.titles.mean_score.isna().to_numpy()[items].mean() if items and content else 0
+        weights = {
+            name: (1 - unscored) * weight + unscored * content.get(name, 0)
+            for name, weight in self._hybrid.weights.items()
+        }
+        return weights | {"popularity": weights["popularity"] * popularity}
 
     def _top(
         self, scores: Floats, k: int, allowed: Mask, history: Histories, per_franchise: int | None
@@ -143,4 +156,4 @@ class Recommender:
 
     @cached_property
     def _by_likeness(self) -> Hybrid:
-        return Hybrid(self._likenesses, self.options["likeness_weights"])
+        return Hybrid(self._likenesses, {**self._hybrid.weights, **self.options["content_weights"]})

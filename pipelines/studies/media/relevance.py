@@ -13,10 +13,16 @@ from pipelines.stats.fairness import audit
 from pipelines.stats.gaps import paired_gap
 from pipelines.studies.media.accuracy import audited, by_thirds
 from pipelines.studies.media.blending import CLASSIC, COLLABORATIVE_ONLY, HYBRID, POPULARITY, Blend, K
-from pipelines.studies.media.content import DOC2VEC, ENCODER, TFIDF, Space
+from pipelines.studies.media.content import BOTH, CHANCE, DOC2VEC, ENCODER, TFIDF, Space
 from pipelines.studies.media.visitors import LEAST_VISITORS, MOST_KNOWN
 
-_METHODS = {TFIDF: "TF-IDF", DOC2VEC: "Doc2Vec", ENCODER: "the sentence encoder", "chance": "chance"}
+_METHODS = {
+    TFIDF: "TF-IDF",
+    DOC2VEC: "Doc2Vec",
+    ENCODER: "the sentence encoder",
+    BOTH: "TF-IDF with the encoder",
+    CHANCE: "chance",
+}
 _SOURCES = {"summary": "summaries", "critics": "critics' reviews"}
 _NEGLIGIBLE_SHARE = 0.05
 _SHOWN_WORDS, _COMMON_WORDS = 6, 60
@@ -118,10 +124,19 @@ def content_quality(spaces: Mapping[str, Space | None]) -> Part:
         if space.search:
             searches[f"neighbours_by_{name}"] = space.search
             found = pd.Series({_METHODS[trial.candidate.family]: abs(trial.score) for trial in space.search.trials})
-            caption = f"Judged on {space.search.split}. TF-IDF serves unless it is beaten by a standard error."
+            caption = f"Judged on {space.search.split}."
             figures.append(charts.bars(f"Neighbours by {source}", found, x="NDCG@50", caption=caption))
+            if "reference" in space.search.best(TFIDF).tags:
+                limits.append(
+                    f"Most titles with {source} are of types that nobody reviewed, where neighbours cannot be tested. "
+                    "Shared words alone cross types poorly, so only methods with the encoder may serve."
+                )
+            if space.search.chosen.family == CHANCE:
+                limits.append(f"Neighbours by {source} did no better than chance at finding what people liked.")
         else:
             limits.append(f"Too few people liked two titles with {source} to compare the ways of reading them.")
+        if space.method in (ENCODER, BOTH):
+            limits.append(f"The encoder reads only the opening of {source}, and few passages for each title.")
         if space.n_shortened:
             limits.append(f"For {space.n_shortened:,} titles, the {source} are long and only part is read.")
         if len(words := _word_examples(space)):

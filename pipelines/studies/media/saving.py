@@ -29,7 +29,7 @@ def served_models(
         "role": scores.role,
         "scales": {role: asdict(scale) for role, scale in scores.scales.items()},
         "per_franchise": blend.per_franchise,
-        "likeness_weights": blend.likeness_weights,
+        "content_weights": blend.content_weights,
         "is_personal": blend.is_personal,
     }
     return Part(

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, FiniteFloat
 
+from pipelines.recommend.ranking import top_k
 from pipelines.settings import PalateError, unknown
 from pipelines.studies.media.recommender import By, Recommender
 from pipelines.studies.media.scales import ROLES, Role
@@ -124,13 +125,14 @@ class MediaStudy(SentimentMethods):
         genre: Genre = None,
     ) -> pd.DataFrame:
         """Find titles. Typing slips and unfinished words are forgiven."""
-        allowed = self._shelf.allowed(type, genre)[:-1]
-        by_name, by_rest = (index.search(text, k + k, allowed) for index in self._indexes)
-        # A title whose name has the words outranks one that only mentions them.
-        both = pd.concat([pd.Series(found.scores, found.rows) for found in (by_name, by_rest)], axis=1).fillna(0)
-        best = both.sum(axis=1).nlargest(k)
-        reasons = np.where(best.index.isin(by_name.rows), "Its title matches", "Its summary or genres match")
-        return self._shelf.listing(best.index.to_numpy(int), best, reasons, "" if len(best) else "No match.")
+        allowed = self._shelf.allowed(type, genre)
+        by_name, by_anything = (index.search(text, MOST_RESULTS, allowed[:-1]) for index in self._indexes)
+        # A title whose name has the words outranks one that only mentions them, and the very name outranks both.
+        scores = sum(np.bincount(found.rows, found.scores, len(allowed)) for found in (by_name, by_anything))
+        scores = scores + np.max(scores) * self._shelf.is_named(text)
+        _, _, items, best = top_k(scores[None], k, allowed & (scores > 0)).entries()
+        reasons = np.where(np.isin(items, by_name.rows), "Its title matches", "Its summary or genres match")
+        return self._shelf.listing(items, best, reasons, "" if len(best) else "No match.")
 
     @method
     def to_rate(self, k: K = 10, type: Type = None, genre: Genre = None) -> pd.DataFrame:

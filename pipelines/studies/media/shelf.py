@@ -39,6 +39,10 @@ class Shelf:
             raise PalateError(f"There is no title with the id {item_id!r}. Use search to find a title's id.")
         return int(found)
 
+    def is_named(self, text: str) -> Mask:
+        """The titles with exactly this name, in any case."""
+        return (self._plain_names == text.strip().lower()).to_numpy()
+
     def allowed(
         self,
         type: str | None = None,
@@ -88,6 +92,10 @@ class Shelf:
     @cached_property
     def _shown(self) -> pd.DataFrame:
         return self.titles[_SHOWN].astype({"year": "Int64"}).round({"mean_score": 2})
+
+    @cached_property
+    def _plain_names(self) -> pd.Series:
+        return self.titles.title.str.lower()
 
     @cached_property
     def _ids(self) -> pd.Index:

@@ -11,6 +11,7 @@ from pipelines.studies.media.scores import HOLDOUT, Scores
 
 LEAST_VISITORS, MOST_VISITORS = 30, 1500
 MOST_KNOWN = 10
+_ENOUGH_USERS = 500
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ def draw_visitors(
     rng = np.random.default_rng(seed)
     past, later = scores.without(part, HOLDOUT).rows, scores.only(part).rows
     liked = later[later.score >= past.score.mean()]
+    if liked.person[~liked.is_critic].nunique() >= _ENOUGH_USERS:
+        liked = liked[~liked.is_critic]  # Visitors choose as users do. Critics review whatever came out that week.
     if among is not None:
         past, liked = past[among[past.item]], liked[among[liked.item]]
     known = past.sample(frac=1, random_state=rng).groupby("person").head(MOST_KNOWN)
