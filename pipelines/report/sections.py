@@ -26,7 +26,7 @@ def fairness(audits: Sequence[Audit], introduction: str = "") -> Part:
         rows = audit.levels.rename(columns={"value": audit.measure, "gap": "gap to the rest"})
         if "baseline" in rows:
             ratio = rows[audit.measure] / rows.baseline
-            rows.insert(3, "against baseline", (ratio - 1).map("{:+.1%}".format).where(rows.baseline > 0))
+            rows.insert(3, "% against baseline", (100 * (ratio - 1)).round(1).where(rows.baseline > 0))
         if len(rows) > 2:
             gaps = audit.levels.drop(columns="value").rename(columns={"gap": "value"})
             blocks.append(

@@ -90,6 +90,11 @@ def paired_gap(values: Any, others: Any, *, cluster: Any = None, **options: Any)
     return Gap(**vars(gap) | {"n": len(values)})
 
 
+def negligible_gap(values: pd.Series) -> float:
+    """A tenth of a standard deviation, measured so that a few absurd values cannot make a real gap look small."""
+    return 0.1 * values.clip(*values.quantile([0.01, 0.99])).std()
+
+
 def codes(labels: Any) -> np.ndarray:
     """A code from 0 for each distinct label, and one of its own for each blank."""
     found, distinct = pd.factorize(pd.Series(labels))

@@ -5,10 +5,9 @@ from typing import Any
 import pandas as pd
 
 from pipelines.finding import Finding, figure
-from pipelines.stats.gaps import group_gap
+from pipelines.stats.gaps import group_gap, negligible_gap
 
 LEAST_ROWS = 10
-NEGLIGIBLE_SPREADS = 0.1
 
 LIMIT = (
     "The missingness tests see only recorded columns. No data can show whether a value is missing because of what it "
@@ -32,6 +31,6 @@ def missingness(
             f"Does a missing {target.name} depend on {name}?",
             f"Its mean is {figure(gap.inside)} where the {target.name} is missing and {figure(gap.rest)} where it is "
             f"not, a gap of {figure(gap.effect)} ({gap.interval}).",
-            margin=NEGLIGIBLE_SPREADS * values.std(),
+            margin=negligible_gap(values),
         )
     return findings

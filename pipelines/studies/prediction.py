@@ -55,9 +55,9 @@ def skill(problem: Problem, holdout: Holdout | None, resamples: int, seed: int) 
             summary += f" That is little: these columns say almost nothing more about the {problem.target.name} than {baseline} does."
 
     best = pd.Series({trial.candidate.family: trial.score for trial in reversed(search.trials)}).sort_values()
-    against = best / (search.best(search.baseline.family).score or 1) - 1
-    caption = "Each family's best candidate, cross-validated. Below zero is better."
-    blocks: list[Block] = [charts.bars(f"Error against {baseline}", against, percent=True, caption=caption)]
+    gains = 1 - best / (search.best(search.baseline.family).score or 1)
+    caption = "How much of the error each family's best candidate removes, cross-validated."
+    blocks: list[Block] = [charts.bars(f"Gain over {baseline}", gains, percent=True, caption=caption)]
     metrics = {f"holdout_{search.metric}": gap.rest, f"baseline_{search.metric}": gap.inside}
     if problem.classes:
         truth = problem.outputs[rows].argmax(axis=1)

@@ -7,7 +7,7 @@ from pipelines.finding import figure
 from pipelines.report import charts
 from pipelines.report.part import Block, Part, Section, Table
 from pipelines.stats import missingness
-from pipelines.stats.gaps import Gap, group_gap
+from pipelines.stats.gaps import Gap, group_gap, negligible_gap
 from pipelines.studies.ratings.features import ABSURD_CALORIES, COMPLEX_OVER, over
 from pipelines.tables.contract import has
 
@@ -91,6 +91,6 @@ def complexity(recipes: pd.DataFrame, resamples: int, seed: int) -> Part:
         f"Do complex recipes (over {COMPLEX_OVER} steps and over {COMPLEX_OVER} ingredients) differ in calories?",
         f"They average {figure(both.inside)} against {figure(both.rest)}, a gap of {figure(both.effect)} ({both.interval}). "
         f"With “or” in place of “and”, the gap is {figure(either.effect)} ({either.interval}, p = {either.p_value:.2g}).",
-        margin=missingness.NEGLIGIBLE_SPREADS * recipes.calories.std(),
+        margin=negligible_gap(recipes.calories),
     )
     return Part({"complex_calories": finding}, metrics={"complex_calories_under_or": either.effect})
