@@ -36,8 +36,8 @@ class Counts:
 
     def of(self, terms: Sequence[str] | pd.Index) -> sparse.csr_array:
         """The counts of just these terms, in this order."""
-        found = self.terms.get_indexer(terms)
-        (known,) = np.nonzero(found >= 0)
+        found = self.terms.get_indexer(terms).astype(np.int32)
+        known = np.flatnonzero(found >= 0).astype(np.int32)
         pick = sparse.csr_array((np.ones(len(known), np.float32), (found[known], known)), (len(self.terms), len(found)))
         return self.matrix @ pick
 
@@ -52,13 +52,20 @@ class Counts:
 
 def count_items(lists: Any) -> Counts:
     """Count whole items, such as tags, in a column of lists."""
-    rows = pa.chunked_array(pa.array(lists, pa.large_list(pa.large_string()), from_pandas=True)).combine_chunks()
+    return _count(_one_array(pd.Series(lists, dtype=pd.ArrowDtype(pa.large_list(pa.large_string())))))
+
+
+def _count(rows: pa.Array) -> Counts:
     items = pc.dictionary_encode(pc.list_flatten(rows), null_encoding="encode")
-    starts = np.append(0, np.cumsum(pc.list_value_length(rows).fill_null(0).to_numpy()))
+    starts = np.append(0, np.cumsum(pc.list_value_length(rows).fill_null(0).to_numpy())).astype(np.int32)
     columns = items.indices.to_numpy().copy()
     matrix = sparse.csr_array((np.ones(len(columns), np.float32), columns, starts), (len(rows), len(items.dictionary)))
     matrix.sum_duplicates()
     return Counts(matrix, pd.Index(items.dictionary.to_pandas(), dtype="str"))
+
+
+def _one_array(column: pd.Series) -> pa.Array:
+    return pa.table({"column": column})["column"].combine_chunks()
 
 
 def count_words(texts: Iterable[str | None]) -> Counts:
@@ -71,7 +78,7 @@ def count_words(texts: Iterable[str | None]) -> Counts:
 
 def _count_batch(texts: pd.Series) -> Counts:
     # Splitting on spaces is cheap, and leaves far fewer distinct pieces than there are words to look at closely.
-    pieces = count_items(pc.utf8_split_whitespace(pa.array(texts)))
+    pieces = _count(pc.utf8_split_whitespace(_one_array(texts)))
     inside = count_items([words(piece) for piece in pieces.terms.tolist()])
     return Counts(pieces.matrix @ inside.matrix, inside.terms)
 
