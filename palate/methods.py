@@ -20,6 +20,8 @@ ROWS = "rows"
 Shape = Literal["value", "list", "map", "rows", "cell"]
 
 _SHAPES: dict[str, Shape] = {"array": "list", "object": "map"}
+_TYPES = {"string": "text", "array": "list", "object": "id to score"}
+_BOUNDS = {"from": "minimum", "to": "maximum"}
 _CELLS: dict[str, dict[str, Any]] = {
     "number": {"type": "number"},
     "integer": {"type": "integer"},
@@ -44,6 +46,13 @@ class Parameter:
     def singular(self) -> str:
         """`customer` may stand for `customers`."""
         return self.name.removesuffix("s") if self.shape in ("list", "map") else self.name
+
+    @property
+    def takes(self) -> str:
+        """The schema in a few words, such as "integer from 1 to 1000"."""
+        bounds = [f"{word} {self.schema[key]:g}" for word, key in _BOUNDS.items() if key in self.schema]
+        kind = ", ".join(self.schema.get("enum", ())) or _TYPES.get(self.schema["type"], self.schema["type"])
+        return " ".join(["rows" if self.shape == "rows" else kind, *bounds])
 
 
 @dataclass(frozen=True)
@@ -111,7 +120,7 @@ def _method(name: str, function: Any) -> Method:
 
 def _parameter(written: inspect.Parameter) -> Parameter:
     if written.annotation is pd.DataFrame:
-        return Parameter(ROWS, "rows", "The rows to predict.", {"type": "array"}, required=True)
+        return Parameter(ROWS, "rows", "The rows to predict: in Python, a frame.", {"type": "array"}, required=True)
     schema = TypeAdapter(written.annotation).json_schema()
     schema = next((one for one in schema.get("anyOf", ()) if one.get("type") != "null"), schema)
     notes = get_args(written.annotation) if get_origin(written.annotation) is Annotated else ()

@@ -1,9 +1,7 @@
 """Run one method from the command line. Its options depend on the study, so they are parsed once that is known."""
 
 import argparse
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -37,11 +35,10 @@ def ask(project: str, name: str, words: Sequence[str]) -> None:
         first = method.parameters[0]
         options[first.name] = " ".join(loose) if first.shape == "value" else loose + options.get(first.name, [])
     given = options | {one.name: _pairs(options[one.name]) for one in method.shaped("map") if one.name in options}
-    with _without_scikit_learn():
-        if file:
-            answer = answer_file(study, method, read_rows(file, method.named), given)
-        else:
-            answer = method.call(study, method.arguments(given))
+    if file:
+        answer = answer_file(study, method, read_rows(file, method.named), given)
+    else:
+        answer = method.call(study, method.arguments(given))
     if output and format in (None, "table"):
         format = "json" if output.suffix == ".json" else "csv"
     show(answer, format or "table", output)
@@ -119,14 +116,3 @@ def _pairs(words: Sequence[str]) -> dict[str, str]:
         if "=" not in word:
             raise PalateError(f"Write a rating as ID=SCORE, not {word!r}.")
     return {name: score for name, _, score in (word.rpartition("=") for word in words)}
-
-
-@contextmanager
-def _without_scikit_learn() -> Iterator[None]:
-    """LightGBM imports it if it can, which takes longer than the rest of a query. No served model needs it."""
-    sys.modules.setdefault("sklearn", None)  # type: ignore[arg-type]
-    try:
-        yield
-    finally:
-        if sys.modules["sklearn"] is None:
-            del sys.modules["sklearn"]

@@ -13,7 +13,7 @@ from rich.table import Table
 from palate.answers import as_json, whole_rows
 from palate.cli.app import console, printable, say
 from pipelines.finding import Finding
-from pipelines.report.html import cell
+from pipelines.report.html import as_text
 from pipelines.report.spreadsheet import to_csv
 from pipelines.settings import PalateError, unknown
 from pipelines.tables.source import File
@@ -79,16 +79,19 @@ def _print_table(answer: pd.DataFrame) -> None:
     table = Table(
         title=title and printable(title), title_justify="left", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False
     )
+    shown = answer.head(_MOST_TABLE_ROWS)
+    # Whole numbers go without separators, since some are years.
+    plain = shown.astype(dict.fromkeys(shown.select_dtypes("integer"), "str"))
     columns = []
-    for name, cells in answer.head(_MOST_TABLE_ROWS).items():
-        if any(written := [printable(cell(value)) for value in cells]):
+    for (name, dtype), cells in zip(shown.dtypes.items(), zip(*as_text(plain), strict=True), strict=True):
+        if any(cells):
             table.add_column(
                 printable(str(name)),
-                justify="right" if cells.dtype.kind in "iuf" else "left",
-                no_wrap=max(map(len, written)) <= _NARROW_CELL,
+                justify="right" if dtype.kind in "iuf" else "left",
+                no_wrap=max(map(len, cells)) <= _NARROW_CELL,
                 overflow="fold",
             )
-            columns.append(written)
+            columns.append(map(printable, cells))
     for row in zip(*columns, strict=True):
         table.add_row(*row)
     if not sys.stdout.isatty():  # One line for each row, for grep.

@@ -1,5 +1,9 @@
 """A command for each method of a published study, and for `compare` and `serve`."""
 
+import gc
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Literal
 
 import typer
@@ -65,11 +69,29 @@ def compare(
     show_finding(comparing.compare(rows, value, group, cluster, resamples, seed, **options), format)  # type: ignore[arg-type]
 
 
+@contextmanager
+def _quick_imports() -> Iterator[None]:
+    """Most of a query's time goes on imports, and on collecting garbage during them.
+
+    LightGBM also imports scikit-learn if it can, which would double the time. No served model needs it.
+    """
+    sys.modules.setdefault("sklearn", None)  # type: ignore[arg-type]
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+        if sys.modules["sklearn"] is None:
+            del sys.modules["sklearn"]
+
+
 def _add_query(name: str, summary: str) -> None:
     def query(context: typer.Context) -> None:
-        from palate.cli.asking import ask
+        with _quick_imports():
+            from palate.cli.asking import ask
 
-        ask(context.obj, name, context.args)
+            ask(context.obj, name, context.args)
 
     passing_on = {"allow_extra_args": True, "ignore_unknown_options": True}
     for command in dict.fromkeys([name.replace("_", "-"), name]):
