@@ -2,7 +2,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: install install-neural demo ui test lint docs
+.PHONY: install install-neural demo ui test test-services lint docs bench bench-size
 
 $(UV):
 	$(PYTHON) -m venv .tools
@@ -26,6 +26,13 @@ ui: install
 test: install
 	$(BIN)/pytest -n auto --dist loadfile
 
+# MariaDB must be installed too: Debian's package is mariadb-server-core.
+.tools/services:
+	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge postgresql redis-server seaweedfs
+
+test-services: install | .tools/services
+	PATH="$(CURDIR)/.tools/services/bin:$$PATH:/usr/sbin" $(BIN)/pytest tests/services
+
 docs: install
 	$(BIN)/python docs/generate.py
 
@@ -34,3 +41,11 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: $(UV)
+	$(UV) sync --quiet --locked --inexact --compile-bytecode --python $(PYTHON) --group bench
+	$(BIN)/python -m benchmarks.peers
+
+bench-size: install
+	for kind in ratings grocery media; do $(BIN)/python -m benchmarks.size $$kind || exit; done
+	$(BIN)/python -m benchmarks.crawl_memory

@@ -1,4 +1,4 @@
-"""Peak memory and CPU time of a crawl of synthetic saved sites: python benchmarks/crawl_memory.py PAGES..."""
+"""Peak memory and CPU time of a crawl of synthetic saved sites: python -m benchmarks.crawl_memory PAGES..."""
 
 import resource
 import sys

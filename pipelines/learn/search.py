@@ -8,7 +8,8 @@ from itertools import product
 from typing import Any, Generic, TypeVar
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, cpu_count, delayed
+from threadpoolctl import threadpool_limits
 
 from pipelines.learn.choice import Candidate, Params, Search, Tag, Trial
 from pipelines.settings import PalateError, unknown
@@ -62,11 +63,13 @@ def search(
     split: str,
     grid: Mapping[str, Grid] | None = None,
     incumbent: Candidate | None = None,
+    side_by_side: bool = False,
 ) -> Search:
     """Cross-validate every candidate. `prepare` builds what the families share on one split, and `split` describes it.
 
     `grid` holds the user's overrides by family; those of other searches' families are passed over. `incumbent` is the
-    last release's choice, which is tried as well unless the overrides leave it out.
+    last release's choice, which is tried as well unless the overrides leave it out. `side_by_side` scores the
+    folds in threads, which pays where they share nothing that changes and each leaves cores idle.
     """
     plan = [(family, _points(family, (grid or {}).get(family.name, {}), incumbent)) for family in families]
     candidates = [(Candidate(family.name, point), family.tags) for family, points in plan for point in points]
@@ -77,7 +80,10 @@ def search(
     if folds:
         log.info("Resuming the search after %d of %d folds", len(folds), len(splits))
     waiting = {name: one for name, one in zip(names, splits, strict=True) if name not in folds}
-    scored = Parallel(return_as="generator")(delayed(_score_fold)(plan, prepare, one) for one in waiting.values())
+    at_once = min(cpu_count(), len(splits)) if side_by_side else 1
+    threads_each = cpu_count() // at_once if side_by_side else None
+    parallel = Parallel(at_once if side_by_side else None, return_as="generator", prefer="threads")
+    scored = parallel(delayed(_score_fold)(plan, prepare, one, threads_each) for one in waiting.values())
     for name, losses in zip(waiting, scored, strict=True):
         kept[name] = folds[name] = losses
         log.info("Scored %d candidates on fold %d of %d", len(candidates), len(folds), len(splits))
@@ -105,10 +111,14 @@ def _points(family: Family[Any], override: Grid, incumbent: Candidate | None) ->
 
 
 def _score_fold(
-    plan: Sequence[tuple[Family[Fold], list[Params]]], prepare: Callable[[Split], Fold], split: Split
+    plan: Sequence[tuple[Family[Fold], list[Params]]],
+    prepare: Callable[[Split], Fold],
+    split: Split,
+    threads: int | None,
 ) -> np.ndarray:
-    fold = prepare(split)
-    return np.array([losses for family, points in plan for losses in family.losses(fold, points)], np.float32)
+    with threadpool_limits(threads, "openmp"):
+        fold = prepare(split)
+        return np.array([losses for family, points in plan for losses in family.losses(fold, points)], np.float32)
 
 
 def _choose(ranked: Sequence[Trial], losses: np.ndarray, incumbent: Candidate | None) -> tuple[Candidate, str]:

@@ -91,7 +91,14 @@ def find_model(problem: Problem, grid: Mapping[str, Grid], seed: int, incumbent:
     families = [Family(one.name, partial(_losses, problem, one), one.grid, one.tags) for one in problem.learners]
     prepare = partial(_prepare, problem, seed)
     return search(
-        families, splits.folds, prepare, problem.metric, split=splits.description, grid=grid, incumbent=incumbent
+        families,
+        splits.folds,
+        prepare,
+        problem.metric,
+        split=splits.description,
+        grid=grid,
+        incumbent=incumbent,
+        side_by_side=True,
     )
 
 

@@ -42,7 +42,7 @@ BUSINESSES = Contract(
         Column("address", "text", "Its street address, for the worklist."),
         Column("facility_type", "text", "Such as restaurant or school kitchen. `scope` chooses among these."),
         Column("categories", "list", "Such as Bars or Thai. Cuisines are used only with `use_cuisine`."),
-        Column("price", "text", "Its price band: 1 to 4, or $ to $$$$."),
+        Column("price", "id", "Its price band: 1 to 4, or $ to $$$$."),
         Column("zip", "id", "Its postal code.", aliases=("postal_code", "zip_code", "postcode")),
         Column("neighbourhood", "text", "Its part of town, for the audit.", aliases=("neighborhood", "district")),
         Column("latitude", "number", "Degrees north.", low=-90, high=90, blank_when=0, aliases=("lat",)),
@@ -76,7 +76,7 @@ PLANNED = Contract(
     "One row for each visit to forecast in the submission file.",
     (
         _BUSINESS,
-        Column("date", "date", "The day of the visit.", required=True),
+        Column("date", "date", "The day of the visit.", required=True, may_be_future=True),
         Column("inspection_id", "id", "The visit's id.", aliases=("id",)),
     ),
     key=("inspection_id",),
