@@ -24,7 +24,7 @@ MAX_VALIDATED = 3000  # customers; enough to tell candidates apart, and every gr
 GRIDS: Grids = {
     "popularity": {},
     BASELINE: {},
-    "implicit_als": {"factors": [64], "penalty": [10.0], "confidence": [40.0]},
+    "implicit_als": {"factors": [64], "penalty": [10.0], "confidence": [3.0, 40.0]},
     "neighbours": {"decay": [0.8, 0.9, 0.97], "own_weight": [0.7], "neighbours": [60]},
     "ranker": {"rounds": [250]},
 }

@@ -62,7 +62,7 @@ def _name(shares: pd.Series, overall: pd.Series) -> str:
     gaps = shares - overall
     # A segment may be marked far more by what it skips than by anything that it favours.
     skipped = [f"less {gaps.idxmin()}"] if -gaps.min() > 2 * gaps.max() + 1e-4 else []
-    return ", ".join([*skipped, *apart.index][:3]) or "everyone"
+    return ", ".join([*apart.index[: 3 - len(skipped)], *skipped]) or "everyone"
 
 
 def _buying_power(shop: Shop, labels: pd.Series) -> pd.DataFrame:
