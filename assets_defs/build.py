@@ -72,7 +72,7 @@ def build_asset(
     """`upstream` names assets of the same study. `check` describes the blocking check, if the asset has one."""
     key = dg.AssetKey([group_of(study), name])
 
-    @dg.asset(
+    @dg.asset(  # type: ignore[untyped-decorator]
         key=key,
         group_name=group_of(study),
         description=description,
@@ -118,7 +118,7 @@ def _reusable(results: Cache, fingerprint: str, name: str) -> Record | None:
 
 def _store(results: Cache, fingerprint: str, outcome: Outcome) -> Record:
     values = {"value": outcome.value} | ({} if outcome.paperwork is None else {"paperwork": outcome.paperwork})
-    notes = dg.serialize_value(dg.Output(None, metadata=outcome.metadata).metadata)
+    notes = dg.serialize_value(dict(dg.Output(None, metadata=outcome.metadata).metadata))
     return Record(fingerprint, {name: results.put(value) for name, value in values.items()}, notes)
 
 

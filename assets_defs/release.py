@@ -124,6 +124,6 @@ def _compose(
         parts,
         paperwork(run.inputs.values()),
         provenance,
-        previous and previous.manifest,
+        previous.manifest if previous else None,
         notice,
     )

@@ -72,7 +72,8 @@ class Tracker:
 
     def link(self, run_id: str) -> str:
         server = self._project.settings.mlflow or os.environ.get(UI_ADDRESS, "http://127.0.0.1:5000")
-        return f"{re.sub(r'(?<=://)[^/]*@', '', with_secrets(server)).rstrip('/')}/#/experiments/{self._experiment}/runs/{run_id}"
+        without_login = re.sub(r"(?<=://)[^/]*@", "", with_secrets(server)).rstrip("/")
+        return f"{without_login}/#/experiments/{self._experiment}/runs/{run_id}"
 
     @contextmanager
     def _reporting_faults(self) -> Iterator[None]:
@@ -104,7 +105,7 @@ class Tracker:
             for part in _FINDING_NUMBERS
         }
         params = study.settings | {f"{name} model": search.chosen.label for name, search in study.searches.items()}
-        tags = {f"verdict.{name}": finding.verdict for name, finding in study.findings.items()}
+        tags: dict[str, str] = {f"verdict.{name}": finding.verdict for name, finding in study.findings.items()}
         tags |= shared | {"role": "release"} | self._comparability(study)
         run_id = self._start(f"release {study.release.id[:15]}", params, numbers, tags)
         self._client.set_tag(run_id, "mlflow.note.content", f"    {study.headline}")  # Indented Markdown stays text.

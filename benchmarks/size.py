@@ -1,4 +1,4 @@
-"""Whole studies at full size, on synthetic data resampled from the public sets: python -m benchmarks.size KIND [SHARE]"""
+"""Whole studies at size, on synthetic data resampled from public sets: python -m benchmarks.size KIND [SHARE]"""
 
 import os
 import subprocess

@@ -1,4 +1,4 @@
-"""Judge a draft table: the suite's unexpected rows are the rejections, and its outcome decides whether the run goes on."""
+"""Judge a draft table: the suite's unexpected rows are the rejections, and its outcome decides if the run goes on."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -37,7 +37,7 @@ def run_servers(project: Project, ports: Mapping[str, int], say: Callable[[str],
         environment |= {UI_ADDRESS: addresses["MLflow"], "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     (logs := project.state / "logs").mkdir(exist_ok=True)
 
-    # Set anew, because a shell that starts us in the background leaves SIGINT ignored, and the servers would inherit that.
+    # A shell that starts us in the background leaves SIGINT ignored, and the servers would inherit that.
     for stop_signal in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop_signal, signal.default_int_handler)
     with suppress(KeyboardInterrupt), ExitStack() as running:

@@ -28,7 +28,7 @@ def holdout(problem: "Problem", search: "Search | None", seed: int) -> "Holdout 
     """Predictions for the held-out quarter, which the search never saw."""
     from pipelines.learn.supervised import score_holdout
 
-    return search and score_holdout(problem, search, seed)
+    return score_holdout(problem, search, seed) if search else None
 
 
 @part

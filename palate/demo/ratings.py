@@ -46,7 +46,7 @@ def write(folder: Path, rng: np.random.Generator) -> str:
     )
     quality = 3.9 + 0.5 * recipes.ingredients.str.contains("brown butter") + rng.normal(0, 0.25, 120)[author]
     quality += -0.25 * (np.log(recipes.minutes) - 3.5) + rng.normal(0, np.where(is_complex, 0.7, 0.2))
-    reviewed = np.repeat(recipes.recipe_id, (1 + rng.poisson(3, RECIPES)) * (rng.random(RECIPES) > steps / 120))
+    reviewed = recipes.recipe_id.repeat((1 + rng.poisson(3, RECIPES)) * (rng.random(RECIPES) > steps / 120))
     stars = (quality[reviewed] + rng.normal(0, 0.5, len(reviewed))).round().clip(1, 5)
     recipes.to_csv(folder / "recipes.csv", index=False)
     pd.DataFrame({"recipe_id": reviewed.array, "Stars": stars.array}).to_csv(folder / "reviews.csv", index=False)

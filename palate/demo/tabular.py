@@ -27,7 +27,8 @@ def write(folder: Path, rng: np.random.Generator) -> str:
     rows["celsius"] = (12 - 9 * np.cos(rows.day.dt.day_of_year / 58) + rng.normal(0, 3, len(rows))).round(1)
     rows["promotion"] = rng.choice(["none", "cake", "coffee"], len(rows), p=[0.7, 0.15, 0.15])
     rows["till"] = rng.choice(["left", "right"], len(rows))
-    expected = 900 - 1.5 * (rows.celsius - 16) ** 2 + 150 * (rows.day.dt.day_of_week >= 5) + 80 * (rows.promotion == "cake")
+    is_weekend = rows.day.dt.day_of_week >= 5
+    expected = 900 - 1.5 * (rows.celsius - 16) ** 2 + 150 * is_weekend + 80 * (rows.promotion == "cake")
     rows["sales"] = (expected + rng.normal(0, np.where(rows.shop == "north", 80, 40))).clip(lower=0).round(2)
     rows["tax"] = (rows.sales * 0.2).round(2)
     rows.to_csv(folder / "sales.csv", index=False)

@@ -128,7 +128,7 @@ class BoostingLearner(Learner):
             longest = {**point, "rounds": rounds}
             if (key := repr(sorted(longest.items()))) not in boosters:
                 boosters[key] = self._train(training, dataset, longest)
-            yield boosters[key].predict(test, num_iteration=point["rounds"]).reshape(len(test), -1)
+            yield np.reshape(np.asarray(boosters[key].predict(test, num_iteration=point["rounds"])), (len(test), -1))
 
     def _dataset(self, training: Training) -> lightgbm.Dataset:
         label = training.target[:, 0] if training.target.shape[1] == 1 else training.target.argmax(axis=1)
@@ -146,10 +146,12 @@ class BoostingLearner(Learner):
             "min_data_in_leaf": max(5, int(len(training.target) ** 0.5 / 3)),
             "feature_fraction": 0.5 if len(training.names) > 10 else 1,
             "lambda_l2": 10,
+            "seed": training.seed,
+            "verbosity": -1,
             "deterministic": True,
             "force_col_wise": True,
         }
-        return lightgbm.train(dataset.params | settings, dataset, params["rounds"])
+        return lightgbm.train(dataset.get_params() | settings, dataset, params["rounds"])
 
 
 def _fit_scale(features: np.ndarray, columns: np.ndarray) -> Scaled:
@@ -163,7 +165,12 @@ def _fit_scale(features: np.ndarray, columns: np.ndarray) -> Scaled:
 
 def usual_learners(classic_columns: tuple[str, ...] | None = None) -> list[Learner]:
     trees = {"max_depth": [2, 3, 4, 5, 7, 10, 13, 18], "min_samples_split": [2, 10, 50, 200]}
-    boosting = {"num_leaves": [12], "learning_rate": [0.08], "extra_trees": [True, False], "rounds": [25, 50, 100, 200]}
+    boosting: Grid = {
+        "num_leaves": [12],
+        "learning_rate": [0.08],
+        "extra_trees": [True, False],
+        "rounds": [25, 50, 100, 200],
+    }
     return [
         MeanLearner("mean", tags=("baseline",)),
         LinearLearner("linear", {}, ("classic",), classic_columns),

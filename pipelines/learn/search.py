@@ -26,7 +26,7 @@ log = logging.getLogger("palate")
 class Metric:
     name: str
     of_mean_loss: Callable[[float], float] = float
-    """Turns the mean loss into the score shown. Where higher is better, the loss is minus the score and this negates."""
+    """Turns the mean loss into the score shown. Where higher is better, the loss is its negative."""
 
 
 RMSE = Metric("rmse", math.sqrt)

@@ -38,7 +38,7 @@ def as_text(rows: pd.DataFrame) -> list[tuple[str, ...]]:
             return [cell(value) for value in cells]
         most = 3 - math.floor(math.log10(largest))
         decimals = next(places for places in range(most + 1) if cells.round(places).equals(cells.round(most)))
-        return ["" if pd.isna(value) else cell(value) if 0 < abs(value) < 10**-most else f"{value:.{decimals}f}" for value in cells]
+        return [f"{value:.{decimals}f}" if value == 0 or abs(value) >= 10**-most else cell(value) for value in cells]
 
     return list(zip(*(column(cells) for _, cells in rows.items()), strict=True))
 
@@ -50,7 +50,13 @@ def _runs(blocks: Sequence[Block]) -> list[tuple[str, list[Block]]]:
     return [(name, list(run)) for name, run in groupby(blocks, kind)]
 
 
-FILTERS = {"cell": cell, "as_text": as_text, "foremost": foremost, "runs": _runs, "is_numeric": lambda dtype: dtype.kind in "iuf"}
+FILTERS = {
+    "cell": cell,
+    "as_text": as_text,
+    "foremost": foremost,
+    "runs": _runs,
+    "is_numeric": lambda dtype: dtype.kind in "iuf",
+}
 
 
 @cache

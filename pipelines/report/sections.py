@@ -55,7 +55,8 @@ def leaderboards(searches: Mapping[str, Search]) -> Section:
             }
             for trial in shown
         ]
-        caption = f"{search.chosen.label} is chosen. {search.reason} {len(search.trials)} candidates were tried ({search.split})."
+        tried = f"{len(search.trials)} candidates were tried ({search.split})."
+        caption = f"{search.chosen.label} is chosen. {search.reason} {tried}"
         blocks.append(Table(name.replace("_", " ").capitalize(), pd.DataFrame(rows).dropna(axis=1, how="all"), caption))
     return Section("Leaderboard", blocks)
 

@@ -38,13 +38,11 @@ def compare(
     >>> compare(scores, "score", "new").p_value
     0.1
     """
-    named = [
-        (column, "column", map(str, frame.columns)) for column in (value, group, cluster, paired, strata) if column
-    ]
-    named += [(statistic, "statistic", get_args(Statistic)), (alternative, "alternative", get_args(Alternative))]
-    for name, what, known in named:
-        if name not in (known := list(known)):
-            raise PalateError(unknown(what, name, known))
+    for column in {value, group, cluster, paired, strata} - {None, *frame.columns}:
+        raise PalateError(unknown("column", str(column), map(str, frame.columns)))
+    for what, given, known in (("statistic", statistic, Statistic), ("alternative", alternative, Alternative)):
+        if given not in get_args(known):
+            raise PalateError(unknown(what, given, get_args(known)))
     if not 1 <= resamples <= MOST_RESAMPLES:
         raise PalateError(f"resamples must be from 1 to {MOST_RESAMPLES:,}.")
 

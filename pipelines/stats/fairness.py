@@ -71,7 +71,8 @@ def audit(
     finding = gap.finding(
         f"Does the {measure} differ by {name}?",
         f"It is {figure(gap.inside)} for {judged[clearest]!r} against {figure(gap.rest)} for {others}, a gap of "
-        f"{figure(gap.effect)} ({gap.interval}). Gaps within {figure(allowed)}, {margin:.0%} of the whole, count as fair.",
+        f"{figure(gap.effect)} ({gap.interval}). "
+        f"Gaps within {figure(allowed)}, {margin:.0%} of the whole, count as fair.",
     )
     is_fair = bool(levels[["low", "high"]].abs().max(axis=None) <= allowed)
     return Audit(name, measure, levels, set_aside, replace(finding, negligible=is_fair))

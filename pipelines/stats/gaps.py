@@ -1,6 +1,6 @@
 """The one permutation test, over arrays. `compare` offers it over a frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -87,7 +87,7 @@ def paired_gap(values: Any, others: Any, *, cluster: Any = None, **options: Any)
     unit = np.arange(len(values)) if cluster is None else codes(cluster)
     first = np.repeat([True, False], len(values))
     gap = group_gap(np.concatenate([values, others]), first, cluster=np.tile(unit, 2), **options)
-    return Gap(**vars(gap) | {"n": len(values)})
+    return replace(gap, n=len(values))
 
 
 def negligible_gap(values: pd.Series) -> float:

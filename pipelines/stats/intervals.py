@@ -1,6 +1,7 @@
 """Intervals for the gap between each level's mean and the rest's."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,7 @@ def gap_intervals(cells: Cells, power: float, seed: int) -> pd.DataFrame:
     means = np.column_stack(_means(totals))
     inside, rest = means.T**power
     bootstrap = cache(lambda: np.subtract(*np.power(_means(_bootstrap(cells, seed)), power)))
-    bounds = []
+    bounds: list[Any] = []
     for level, centres in enumerate(means):
         slopes = power * np.maximum(centres, 1e-300) ** (power - 1)
         pull = cells.pull(level, tuple(centres), tuple(slopes))

@@ -30,7 +30,7 @@ def p_value(cells: Cells, stratum: np.ndarray, alternative: Alternative, resampl
             return np.abs(gaps).max(axis=-1)
         return gaps[..., -1] if alternative == "greater" else -gaps[..., -1]
 
-    seen = extremity(observed)
+    seen = float(extremity(observed))
     as_extreme = np.count_nonzero(extremity(resampled) >= seen - 1e-7 * max(abs(seen), 1))  # Ties count.
     return float(as_extreme / len(resampled) if exact else (as_extreme + 1) / (resamples + 1))
 

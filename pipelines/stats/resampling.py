@@ -92,7 +92,7 @@ def bootstrapped_sums(
 ) -> np.ndarray:
     """Draw units with replacement inside each block, and total their cells' (sum, count) for each level.
 
-    Cells are sorted by unit, and unit u has those from `starts[u]`. Units are sorted by block, with `blocks` the bounds.
+    Cells are sorted by unit, and unit u has those from `starts[u]`. Units are sorted by block, between `blocks`.
     """
     totals = np.zeros((resamples, level.max() + 1, 2))
     for resample in range(resamples):

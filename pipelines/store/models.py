@@ -1,4 +1,4 @@
-"""Models in forms that outlive a library's version: JSON, with arrays, matrices, frames and bytes in files beside it."""
+"""Models in forms that outlive a library's version: JSON, with arrays, matrices, frames and bytes beside it."""
 
 import io
 import json

@@ -61,11 +61,11 @@ class Releases:
 
     def current(self) -> Release | None:
         pointer = self.pointer()
-        return pointer and Release(self.folder / pointer.current)
+        return Release(self.folder / pointer.current) if pointer else None
 
     def newest(self) -> Release | None:
         pointer = self.pointer()
-        return pointer and Release(self.folder / pointer.history[-1])
+        return Release(self.folder / pointer.history[-1]) if pointer else None
 
     def publish(self, files: Mapping[str, bytes], manifest: Mapping[str, Any], keep: int) -> Release:
         with self.folder.locked():

@@ -1,5 +1,7 @@
 """The parts of a release for a study that predicts a column: skill, fairness, the model and hindsight."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -52,7 +54,7 @@ def skill(problem: Problem, holdout: Holdout | None, resamples: int, seed: int) 
     else:
         summary = f"The {search.chosen.family} model serves, with an {error} of {scores}."
         if gain < _SMALL_SKILL:
-            summary += f" That is little: these columns say almost nothing more about the {problem.target.name} than {baseline} does."
+            summary += f" That is little: even the best model adds almost nothing to {baseline}."
 
     best = pd.Series({trial.candidate.family: trial.score for trial in reversed(search.trials)}).sort_values()
     gains = 1 - best / (search.best(search.baseline.family).score or 1)
@@ -97,8 +99,8 @@ def fairness(
         return Part()
     rows = holdout.rows
     errors, baseline = problem.errors(rows, holdout.served), problem.errors(rows, holdout.baseline)
-    options = {"cluster": problem.unit[rows], "margin": margin, "resamples": resamples, "seed": seed}
-    audits = [audit(name, groups.iloc[rows], errors, baseline, **options) for name, groups in groupings.items()]  # type: ignore[arg-type]
+    options: dict[str, Any] = {"cluster": problem.unit[rows], "margin": margin, "resamples": resamples, "seed": seed}
+    audits = [audit(name, groups.iloc[rows], errors, baseline, **options) for name, groups in groupings.items()]
     return sections.fairness(
         audits,
         f"The served model's error on held-out {problem.noun}, by group. Where the baseline shows the same gap, "

@@ -48,7 +48,9 @@ def _date(written: str, day_first: bool) -> datetime | None:
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(written) * 86_400))
     year_last = bool(_YEAR_LAST.match(written))
     if year_last or _YEAR_FIRST.match(written) or _SPELLED_WITH_YEAR.match(written):
-        return dateutil.parser.parse(written, default=datetime(1, 1, 1), dayfirst=day_first and year_last, ignoretz=True)
+        return dateutil.parser.parse(
+            written, default=datetime(1, 1, 1), dayfirst=day_first and year_last, ignoretz=True
+        )
     return None
 
 

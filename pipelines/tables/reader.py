@@ -78,7 +78,7 @@ def read_table(
 
 
 def coerce(contract: Contract, frame: pd.DataFrame) -> pd.DataFrame:
-    """Type rows that a user passes in, as a file's would be. Every row is kept, in order, and a bad value is an error."""
+    """Type rows that a user passes in, as a file's would be. All are kept, in order, and a bad value is an error."""
     cells = Cells(frame.set_axis(pd.RangeIndex(1, len(frame) + 1)))
     typed = _type_cells(contract, cells, {}, Source())
     rows = {}

@@ -30,7 +30,10 @@ _FROM_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _DECORATION = str.maketrans({"−": "-", "’": "'", "\u00a0": " ", "\u202f": " "} | dict.fromkeys("$€£¥%"))
 _NUMBER = {
     mark: re.compile(
-        rf"[+-]? ?(?=[{mark}]?\d)(?:\d*|[1-9]\d{{0,2}}(?:[{group}' ]\d{{2,3}})*[{group}' ]\d{{3}})(?:[{mark}]\d*)?(?:[eE][+-]?\d+)?"
+        rf"""[+-]?[ ]?(?=[{mark}]?\d)
+        (?: \d* | [1-9]\d{{0,2}} (?:[{group}' ]\d{{2,3}})* [{group}' ]\d{{3}} )  # Plain, or in groups.
+        (?:[{mark}]\d*)? (?:[eE][+-]?\d+)?""",
+        re.VERBOSE,
     )
     for mark, group in (".,", ",.")
 }

@@ -59,8 +59,11 @@ def test_classes_are_learned_from_text_and_many_levels_in_a_file_as_people_save_
     study = workspace.write(settings, rows=rows.to_csv(index=False, sep=";", decimal=",")).publish()
     assert study.metrics["holdout_accuracy"] > 0.95
     assert study.table("columns").set_index("column").use.to_dict() == {
-        "Note": "used as a text", "Zip": "used as a category", "Amount": "used as a number", "Ticket ID": "left out: looks like an id",
-    }  # fmt: skip
+        "Note": "used as a text",
+        "Zip": "used as a category",
+        "Amount": "used as a number",
+        "Ticket ID": "left out: looks like an id",
+    }
     assert len(study.table("predictions")) == rows.Team.isna().sum()
     assert study.findings["missing_Amount"].verdict != "yes"
     answer = study.predict(pd.DataFrame({"note": "about the refund", "zip": ["00050", "00003"], "amount": 5}))

@@ -33,7 +33,8 @@ def explore(recipes: pd.DataFrame) -> Part:
     pivot, rated = calorie_pivot(recipes), recipes.rating.dropna()
     blocks: list[Block] = [
         f"There are {len(recipes):,} recipes, of which {len(recipes) - len(rated):,} are unrated. "
-        f"{recipes.absurd_minutes.sum():,} claim to take over a week and {recipes.absurd_calories.sum():,} to have over "
+        f"{recipes.absurd_minutes.sum():,} claim to take over a week "
+        f"and {recipes.absurd_calories.sum():,} to have over "
         f"{ABSURD_CALORIES:,} calories. Those are flagged and kept: only features and chart axes are clipped."
     ]
     if len(rated):
@@ -82,15 +83,13 @@ def complexity(recipes: pd.DataFrame, resamples: int, seed: int) -> Part:
     both = calorie_gap(recipes.is_complex)
     either = calorie_gap(over(recipes.n_steps, COMPLEX_OVER) | over(recipes.n_ingredients, COMPLEX_OVER))
     if both is None or either is None:
-        return Part(
-            limits=[
-                "Calories were not tested against complexity: that needs both kinds of recipe, with their steps, ingredients and calories."
-            ]
-        )
+        return Part(limits=["Calories were not tested: that needs simple and complex recipes, with their calories."])
     finding = both.finding(
         f"Do complex recipes (over {COMPLEX_OVER} steps and over {COMPLEX_OVER} ingredients) differ in calories?",
-        f"They average {figure(both.inside)} against {figure(both.rest)}, a gap of {figure(both.effect)} ({both.interval}). "
-        f"With “or” in place of “and”, the gap is {figure(either.effect)} ({either.interval}, p = {either.p_value:.2g}).",
+        f"They average {figure(both.inside)} against {figure(both.rest)}, "
+        f"a gap of {figure(both.effect)} ({both.interval}). "
+        f"With “or” in place of “and”, the gap is {figure(either.effect)} "
+        f"({either.interval}, p = {either.p_value:.2g}).",
         margin=negligible_gap(recipes.calories),
     )
     return Part({"complex_calories": finding}, metrics={"complex_calories_under_or": either.effect})

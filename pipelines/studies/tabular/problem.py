@@ -18,7 +18,7 @@ def pose(
         reasons = "; ".join(f"{name} {why}" for name, why in columns.left_out.items()) or "it is the only column"
         raise PalateError(f"There is no column to predict {target!r} from: {reasons}. List some in `features`.")
     content = pd.util.hash_pandas_object(rows.astype("str"), index=False)
-    # A copied row must not be both learned from and tested on. In a table of a few coarse columns, equal rows are chance.
+    # A copied row must not be both learned from and tested on. Among a few coarse columns, equal rows are chance.
     equal_rows_are_copies = content.nunique() > len(content) / 10
     example = rows[list(columns.roles)].select_dtypes(["number", "str"]).head(2)
     return Problem(
