@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from palate.methods import Parameter, declared
-from pipelines.studies.kinds import KINDS, study_class
+from pipelines.studies.kinds import KINDS
 
 PAGE = Path(__file__).with_name("methods.md")
 
@@ -14,7 +14,7 @@ def methods_page() -> Iterator[str]:
     yield "Each is a Python method, a command, a JSON route and a page: see [the API](api.md). Bold is required."
     for kind in KINDS:
         yield f"\n## {kind.capitalize()}"
-        for method in declared(study_class(kind)).values():
+        for method in declared(kind).values():
             yield f"\n### {method.name}\n\n{method.summary}"
             if method.parameters:
                 yield "\n| parameter | takes | default | meaning |\n|---|---|---|---|"

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from pydantic.fields import FieldInfo
 
 from pipelines.settings import PalateError, unknown
+from pipelines.studies.kinds import study_class
 from pipelines.studies.study import Study
 from pipelines.tables.contract import Column
 
@@ -96,11 +97,11 @@ class Method:
 
 
 @cache
-def declared(kind: type[Study]) -> dict[str, Method]:
+def declared(kind: str) -> dict[str, Method]:
     """The methods of a kind of study, in the order written."""
-    members = {name: member for base in kind.__mro__ for name, member in vars(base).items()}
+    members = {name: member for base in study_class(kind).__mro__ for name, member in vars(base).items()}
     marked = [name for name, member in members.items() if getattr(member, "is_method", False)]
-    return {name: _method(name, getattr(kind, name)) for name in marked}
+    return {name: _method(name, getattr(study_class(kind), name)) for name in marked}
 
 
 def methods_of(study: Study) -> dict[str, Method]:
@@ -108,7 +109,7 @@ def methods_of(study: Study) -> dict[str, Method]:
     cells = tuple(map(_cell, study.inputs.columns)) if study.inputs else ()
     return {
         name: replace(method, parameters=method.parameters + cells) if method.shaped("rows") else method
-        for name, method in declared(type(study)).items()
+        for name, method in declared(study.kind).items()
     }
 
 

@@ -10,7 +10,7 @@ from palate.api import load
 from palate.cli.files import FORMATS, read_rows, show
 from palate.methods import Method, Parameter, declared, methods_of
 from pipelines.settings import PalateError
-from pipelines.studies.kinds import KINDS, study_class
+from pipelines.studies.kinds import KINDS
 from pipelines.studies.study import Study
 
 _OWN_OPTIONS = ("--file", "--format", "--output", "--help")
@@ -23,7 +23,7 @@ def ask(project: str, name: str, words: Sequence[str]) -> None:
         if not {"--help", "-h"} & set(words):
             raise
         for kind in KINDS:
-            if method := declared(study_class(kind)).get(name):
+            if method := declared(kind).get(name):
                 print(f"For a study of kind {kind}:\n\n{_parser(method).format_help()}")
         return
     method = methods_of(study)[name]
@@ -48,11 +48,9 @@ def _choose(project: str, name: str, words: Sequence[str]) -> tuple[Study, Seque
     """The study that the first word names, or else the only one with this method."""
     studies = load(project)
     published = list(studies)
-    if words and words[0] in published and name in declared(type(studies[words[0]])):
+    if words and words[0] in (studies.configured or published) and name in declared(studies[words[0]].kind):
         return studies[words[0]], words[1:]
-    if words and words[0] in (studies.configured or ()):
-        studies[words[0]]  # If it has no release, this says so.
-    able = [one for one in published if name in declared(type(studies[one]))]
+    able = [one for one in published if name in declared(studies[one].kind)]
     if not able:
         raise PalateError(
             f"No published study has `{name}`. `palate status` lists the studies; `palate run` publishes."

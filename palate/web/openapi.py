@@ -53,8 +53,8 @@ def document(studies: Iterable[Served], has_token: bool) -> Json:
 def _paths(study: str, method: Method) -> Json:
     path, name = f"/api/{study}/{method.name}", f"{study}.{method.name}"
     query = {"parameters": [_in_query(one) for one in method.shaped("value", "list", "map", "cell")]}
-    question = _object(method.shaped("value", "list", "map", "rows")) | {"additionalProperties": False}
-    bodies = {"application/json": {"schema": question}}
+    question: Json = _object(method.shaped("value", "list", "map", "rows")) | {"additionalProperties": False}
+    bodies: Json = {"application/json": {"schema": question}}
     for rows in method.shaped("rows"):
         cells = [one for one in method.parameters if one.shape == "cell"]
         question["properties"][rows.name] |= {"items": _object(cells), "maxItems": MOST_ROWS}
@@ -81,8 +81,8 @@ def _paths(study: str, method: Method) -> Json:
 
 def _operation(name: str, summary: str, tag: str, answer: Json, media: str = "application/json") -> Json:
     refusal = {
-        "description": "The request is refused, with the reason.",
-        "content": {"application/json": {"schema": _ERROR}},
+        "description": "The reason for a refusal. It is plain text where the request was too large to be read.",
+        "content": {"application/json": {"schema": _ERROR}, "text/plain": {"schema": _TEXT}},
     }
     responses = {"200": {"description": "The answer.", "content": {media: {"schema": answer}}}, "4XX": refusal}
     return {"operationId": name, "summary": summary, "tags": [tag], "responses": responses}

@@ -39,8 +39,8 @@ def arguments(method: Method, given: Any) -> dict[str, Any]:
     if not isinstance(given, dict):
         raise PalateError('Give the parameters as a JSON object, such as {"k": 5}.')
     if method.shaped("rows"):
-        given = given | ({ROWS: _frame(method, given[ROWS])} if given.get(ROWS) is not None else {})
-        _checked([{name: value for name, value in given.items() if name != ROWS}])
+        (cells,) = _checked([{name: value for name, value in given.items() if name != ROWS}])
+        given = cells if given.get(ROWS) is None else cells | {ROWS: _frame(method, given[ROWS])}
     found = method.arguments(given)
     for name, value in found.items():
         if isinstance(value, list | dict) and len(value) > MOST_ENTRIES:

@@ -13,7 +13,7 @@ from palate.cli.files import show
 from palate.cli.queries import QUERIES
 from palate.methods import declared
 from pipelines.settings import PalateError
-from pipelines.studies.kinds import KINDS, study_class
+from pipelines.studies.kinds import KINDS
 
 
 @pytest.fixture(autouse=True)
@@ -38,7 +38,7 @@ def csv(ran):
 
 
 def test_every_method_has_a_command():
-    assert set(QUERIES) == {name for kind in KINDS for name in declared(study_class(kind))}
+    assert set(QUERIES) == {name for kind in KINDS for name in declared(kind)}
 
 
 def test_the_study_may_be_named_or_left_out(run):
