@@ -26,11 +26,12 @@ ui: install
 test: install
 	$(BIN)/pytest -n auto --dist loadfile
 
-# MariaDB must be installed too: Debian's package is mariadb-server-core.
+# MariaDB must be installed too: Debian's packages are mariadb-server-core and mariadb-client-core.
 .tools/services:
 	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge postgresql redis-server seaweedfs
 
-test-services: install | .tools/services
+test-services: $(UV) | .tools/services
+	$(UV) sync --quiet --locked --inexact --compile-bytecode --python $(PYTHON) $(addprefix --extra ,postgres mysql s3 celery dask)
 	PATH="$(CURDIR)/.tools/services/bin:$$PATH:/usr/sbin" $(BIN)/pytest tests/services
 
 docs: install

@@ -11,13 +11,27 @@ from assets_defs.release import data_docs_asset, mlflow_asset, release_asset
 from assets_defs.resources import group_of, resources
 from assets_defs.steps import Step, step_asset
 from assets_defs.tables import table_asset
+from pipelines.extras import require
 from pipelines.project import Project, StudyConfig
 
 
 def definitions(project: Project, studies: Iterable[StudyConfig]) -> dg.Definitions:
-    # A process for each step would spend longer importing than most steps spend working.
-    shared = dg.Definitions(resources=resources(project), executor=dg.in_process_executor)
+    shared = dg.Definitions(resources=resources(project), executor=_executor(project))
     return dg.Definitions.merge(shared, *map(_study_definitions, studies))
+
+
+def _executor(project: Project) -> dg.ExecutorDefinition:
+    if not project.settings.broker:
+        return dg.in_process_executor  # A process for each step would spend longer importing than most spend working.
+    require("celery", "`broker`")
+
+    @dg.executor(name="workers")  # It takes no run config, which Dagster would store and show, password and all.
+    def workers(_: dg.InitExecutorContext) -> dg.Executor:
+        from assets_defs.workers.executor import WorkersExecutor
+
+        return WorkersExecutor(project)
+
+    return workers
 
 
 def _study_definitions(study: StudyConfig) -> dg.Definitions:

@@ -16,14 +16,18 @@ from pipelines.studies.settings import StudySettings
 class Options(dg.ConfigurableResource[Any]):
     """What the Launchpad and `palate run` can change for one run."""
 
-    force: bool = Field(False, description="Redo work that has not changed.")
+    force: bool = Field(default=False, description="Redo work that has not changed.")
     accept_shrink: bool = Field(
-        False, description="Accept a table that has half the rows of the last release, or fewer."
+        default=False, description="Accept a table that has half the rows of the last release, or fewer."
     )
-    sample: float | None = Field(None, description="Try the study on this share of its data, and publish nothing.")
-    seed: int | None = Field(None, description="In place of palate.toml's.")
-    resamples: int | None = Field(None, description="In place of palate.toml's.")
-    grid: dict[str, Any] | None = Field(None, description="In place of palate.toml's: {tree: {max_depth: [2, 4]}}.")
+    sample: float | None = Field(
+        default=None, description="Try the study on this share of its data, and publish nothing."
+    )
+    seed: int | None = Field(default=None, description="In place of palate.toml's.")
+    resamples: int | None = Field(default=None, description="In place of palate.toml's.")
+    grid: dict[str, Any] | None = Field(
+        default=None, description="In place of palate.toml's: {tree: {max_depth: [2, 4]}}."
+    )
 
     def applied_to(self, settings: StudySettings) -> StudySettings:
         if self.sample is not None and not 0 < self.sample <= 1:

@@ -9,6 +9,7 @@ A parameter names another step, one of the study's tables, one of its settings, 
 
 import inspect
 from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -47,7 +48,8 @@ def step_asset(study: StudyConfig, one: Step, assets: Collection[str]) -> dg.Ass
 
     def plan(run: Run) -> Work:
         def do() -> Outcome:
-            value = one.function(**{name: _argument(run, name) for name in parameters})
+            with _cluster(study.project.settings.dask):
+                value = one.function(**{name: _argument(run, name) for name in parameters})
             return Outcome(value, metadata.describe(value))
 
         settings = [name for name in parameters if name in type(run.settings).model_fields and name not in assets]
@@ -55,6 +57,14 @@ def step_asset(study: StudyConfig, one: Step, assets: Collection[str]) -> dg.Ass
 
     upstream = [name for name in parameters if name in assets]
     return build_asset(study, one.name, plan, description=inspect.getdoc(one.function) or "", upstream=upstream)
+
+
+def _cluster(scheduler: str | None) -> AbstractContextManager[None]:
+    if scheduler is None:
+        return nullcontext()
+    from assets_defs.workers.cluster import folds_on
+
+    return folds_on(scheduler)
 
 
 def _argument(run: Run, name: str) -> Any:

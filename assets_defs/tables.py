@@ -66,6 +66,10 @@ def table_asset(study: StudyConfig, name: str, crawl: str | None = None) -> dg.A
 
 def own_files(contract: Contract, origin: Origin) -> list[File]:
     """None are found only where a layout's optional table is absent."""
+    if origin.source.url:
+        from pipelines.tables.database import read_source
+
+        return [read_source(origin.source, origin.root)]
     files = fetch(origin.files(), origin.root)
     if not files and (contract.required or not origin.layout):
         raise PalateError(f"{contract.name}: no file matches {origin}. Paths are relative to {origin.root}.")

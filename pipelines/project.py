@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 
 from pipelines.settings import PalateError, Settings, describe, unknown
 from pipelines.store.folder import Folder
@@ -33,6 +33,22 @@ class ProjectSettings(Settings):
     storage: str | None = Field(None, description="Where cached results and releases live, such as s3://bucket/palate.")
     mlflow: str | None = Field(None, description="The URL of an MLflow tracking server.")
     crawl_store: str | None = Field(None, description="The SQLAlchemy URL of a database to keep crawls in.")
+    dagster_storage: str | None = Field(None, description="The URL of a PostgreSQL database for Dagster's history.")
+    broker: str | None = Field(None, description="A Redis URL. Steps then run on workers: see `palate worker`.")
+    dask: str | None = Field(None, description="The address of a Dask scheduler, to spread search folds over.")
+
+    @model_validator(mode="after")
+    def _workers_share_everything(self) -> "ProjectSettings":
+        is_shared = {
+            "storage (a URL, or the absolute path of a shared disk), to pass results on": bool(
+                self.storage and (_is_url(self.storage) or Path(self.storage).is_absolute())
+            ),
+            "dagster_storage, to report to the same run": bool(self.dagster_storage),
+            "mlflow (a server), to log to one place": bool(self.mlflow and not self.mlflow.startswith("sqlite")),
+        }
+        if self.broker and (lacking := [what for what, shared in is_shared.items() if not shared]):
+            raise ValueError(f"With a broker, steps run on other machines, which need {'; '.join(lacking)}.")
+        return self
 
 
 @dataclass(frozen=True)
@@ -114,7 +130,7 @@ class Project:
     @cached_property
     def storage(self) -> Folder:
         place = self.settings.storage
-        return Folder.at(place if place and ("://" in place or "${" in place) else self.root / (place or self.state))
+        return Folder.at(place if place and _is_url(place) else self.root / (place or self.state))
 
     def _study(self, name: str, block: Mapping[str, Any]) -> StudyConfig:
         try:
@@ -128,6 +144,10 @@ class Project:
             reason = describe(error) if isinstance(error, ValidationError) else error
             raise PalateError(f"{SETTINGS_FILE}, [study.{name}]: {reason}") from None
         return study
+
+
+def _is_url(place: str) -> bool:
+    return "://" in place or "${" in place
 
 
 def _check_tables(study: StudyConfig) -> None:

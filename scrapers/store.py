@@ -9,21 +9,25 @@ from typing import Any
 
 import sqlalchemy as sa
 from filelock import FileLock, Timeout
-from sqlalchemy.dialects.mysql import LONGTEXT
 
 from pipelines.settings import PalateError
+from pipelines.tables.database import LONG_TEXT, TABLE_OPTIONS, create_engine, database_url, shown
 
 FORMAT = 1
+_WEEK_S = 7 * 24 * 3600
 log = logging.getLogger("palate")
 schema = sa.MetaData()
-_Long = sa.Text().with_variant(LONGTEXT(), "mysql", "mariadb")
 _Digest = sa.String(64)  # URLs are too long for MySQL's indexes, so keys are their digests.
 
-formats = sa.Table("crawl_format", schema, sa.Column("version", sa.Integer, primary_key=True, autoincrement=False))
-locks = sa.Table("crawl_locks", schema, sa.Column("name", _Digest, primary_key=True))
-crawls = sa.Table(
+
+def _table(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
+    return sa.Table(name, schema, *parts, **TABLE_OPTIONS)
+
+
+formats = _table("crawl_format", sa.Column("version", sa.Integer, primary_key=True, autoincrement=False))
+locks = _table("crawl_locks", sa.Column("name", _Digest, primary_key=True))
+crawls = _table(
     "crawls",
-    schema,
     sa.Column("crawl", _Digest, primary_key=True),
     sa.Column("round", sa.Integer, nullable=False, comment="Counts the passes over the site."),
     sa.Column("stages", sa.Text, comment="The stages that the latest round fetches."),
@@ -31,15 +35,14 @@ crawls = sa.Table(
     sa.Column("good_at", sa.Double, nullable=False, comment="When the last good round ended."),
     sa.Column("not_before", sa.Double, nullable=False, comment="Until when the site has asked to be left alone."),
 )
-pages = sa.Table(
+pages = _table(
     "crawl_pages",
-    schema,
     sa.Column("id", sa.Integer, primary_key=True),
     sa.Column("digest", _Digest, nullable=False, unique=True),
     sa.Column("crawl", _Digest, nullable=False),
     sa.Column("url", sa.Text, nullable=False),
     sa.Column("stage", sa.String(64), nullable=False),
-    sa.Column("context", sa.Text, nullable=False),
+    sa.Column("context", LONG_TEXT, nullable=False),
     sa.Column("round", sa.Integer, nullable=False, comment="The last round that found a link to it."),
     sa.Column("state", sa.String(16), nullable=False),
     sa.Column("status", sa.String(200), comment="Why it could not be read."),
@@ -50,29 +53,27 @@ pages = sa.Table(
     sa.Column("last_modified", sa.Text),
     sa.Column("read_at", sa.Double),
     sa.Column("yielded", sa.Integer, nullable=False, default=0, comment="How many rows and links are stored for it."),
-    sa.Column("oddities", sa.Text),
-    sa.Column("memo", sa.Text),
+    sa.Column("oddities", LONG_TEXT),
+    sa.Column("memo", LONG_TEXT),
     sa.Index("crawl_pages_queue", "crawl", "round", "state", "tries", "id"),
 )
-links = sa.Table(
+links = _table(
     "crawl_links",
-    schema,
     sa.Column("page_id", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("url", sa.Text, nullable=False),
     sa.Column("stage", sa.String(64), nullable=False),
     sa.Column("version", sa.Text),
-    sa.Column("context", sa.Text, nullable=False),
+    sa.Column("context", LONG_TEXT, nullable=False),
 )
-rows = sa.Table(
+rows = _table(
     "crawl_rows",
-    schema,
     sa.Column("page_id", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("position", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("table_name", sa.String(64), nullable=False),
     sa.Column("row_key", sa.Text, nullable=False),
     sa.Column("row_rank", sa.Integer, nullable=False),
-    sa.Column("data", _Long, nullable=False),
+    sa.Column("data", LONG_TEXT, nullable=False),
 )
 
 
@@ -98,10 +99,7 @@ def to_json(value: Any) -> str:
 @contextmanager
 def open_store(url: str) -> Iterator[sa.Engine]:
     """Open the store, creating it if it is new. The database's faults come out as PalateError."""
-    try:
-        engine = sa.create_engine(url)
-    except (sa.exc.ArgumentError, ImportError) as error:
-        raise PalateError(f"The crawl store's URL cannot be used: {error}") from None
+    engine = create_engine(database_url(url))
     try:
         _prepare(engine)
         yield engine
@@ -115,7 +113,7 @@ def open_store(url: str) -> Iterator[sa.Engine]:
             raise PalateError(
                 f"The crawl store was damaged, and is now {file}.damaged. The next run crawls from the start."
             ) from None
-        raise PalateError(f"The crawl store {engine.url} failed: {error.orig}") from None
+        raise PalateError(f"The crawl store {shown(engine.url)} failed: {error.orig}") from None
     finally:
         engine.dispose()
 
@@ -135,9 +133,13 @@ def exclusive(engine: sa.Engine, name: str) -> Iterator[None]:
         finally:
             lock.release()
         return
-    with suppress(sa.exc.IntegrityError), engine.begin() as db:
-        db.execute(locks.insert().values(name=name))
-    with engine.begin() as db:
+    with engine.connect() as db:
+        if engine.dialect.name in ("mysql", "mariadb"):  # It would give up after 50 s, and hang up after 8 hours.
+            db.exec_driver_sql(f"SET SESSION innodb_lock_wait_timeout = {_WEEK_S}, wait_timeout = {_WEEK_S}")
+        with suppress(sa.exc.IntegrityError):
+            db.execute(locks.insert().values(name=name))
+            db.commit()
+        db.rollback()
         db.execute(locks.select().where(locks.c.name == name).with_for_update())
         yield
 
@@ -189,15 +191,24 @@ def _prepare(engine: sa.Engine) -> None:
         _create_or_check(engine)
 
 
+def _refuse_strangers(db: sa.Connection) -> None:
+    inspector = sa.inspect(db)
+    for name in schema.tables.keys() & set(inspector.get_table_names()):
+        if {column["name"] for column in inspector.get_columns(name)} != set(schema.tables[name].c.keys()):
+            raise PalateError(f"{shown(db.engine.url)} has a table {name} that is not Palate's. Use another database.")
+
+
 def _create_or_check(engine: sa.Engine) -> None:
     with engine.begin() as db:
-        formats.create(db, checkfirst=True)
+        if not sa.inspect(db).has_table(formats.name):
+            _refuse_strangers(db)
+            formats.create(db, checkfirst=True)
         version = db.scalar(sa.select(formats.c.version))
         if version is None:
             schema.create_all(db)
             db.execute(formats.insert().values(version=FORMAT))
         elif version != FORMAT:
             raise PalateError(
-                f"The crawl store {engine.url} has format {version}, and this Palate reads format {FORMAT}. "
+                f"The crawl store {shown(engine.url)} has format {version}, and this Palate reads format {FORMAT}. "
                 "Upgrade Palate, or remove the store to crawl from the start."
             )

@@ -2,7 +2,7 @@
 
 import sys
 
-from palate.cli import operate, queries, setup  # noqa: F401  (they add their commands)
+from palate.cli import deploy, operate, queries, setup  # noqa: F401  (they add their commands)
 from palate.cli.app import app, say
 
 

@@ -1,5 +1,6 @@
 """A run in the terminal: a line for each asset, then the verdicts."""
 
+import signal
 import time
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -19,24 +20,29 @@ _QUIET_S = 10
 
 def run_study(study: StudyConfig, options: Mapping[str, Any], only: Sequence[str] = ()) -> bool:
     say(f"{study.name} ({study.settings.kind})", "bold")
-    unchanged, done = [], []
-    started = spoke = time.monotonic()
+    # A shell's & leaves SIGINT ignored, and Dagster would then ignore SIGTERM too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    unchanged, done, interrupted = [], [], False
+    started: dict[str, float] = {}
+    spoke = time.monotonic()
     with console().status("starting") as status:
 
         def follow(progress: Progress) -> None:
-            nonlocal started, spoke
+            nonlocal spoke, interrupted
             now = time.monotonic()
             status.update(Text(printable(f"{progress.asset}  {progress.text}")))
             match progress.state:
                 case "started":
-                    started = spoke = now
+                    started[progress.asset] = spoke = now
                 case "unchanged":
                     unchanged.append(progress.asset)
                 case "done":
                     done.append(progress.asset)
-                    say(f"  ✓ {progress.asset:<22} {now - started:5.1f} s")
+                    say(f"  ✓ {progress.asset:<22} {now - started[progress.asset]:5.1f} s")
                 case "failed":
                     say(f"  ✗ {progress.asset}: {progress.text.strip()}", "red")
+                case "interrupted":
+                    interrupted = True
                 case "warning":
                     say(f"  ! {progress.text}", "yellow")
                 case "note" if progress.asset.startswith("crawl") or now - spoke > _QUIET_S:
@@ -44,6 +50,8 @@ def run_study(study: StudyConfig, options: Mapping[str, Any], only: Sequence[str
                     say(f"    {progress.text}", "dim")
 
         succeeded = materialize(study, options, follow, only)
+    if interrupted:
+        raise KeyboardInterrupt  # Or the next study would start.
     if unchanged:
         say(f"  {len(unchanged)} unchanged, and skipped", "dim")
     if "release" in done and options.get("sample"):
@@ -69,7 +77,8 @@ def check_study(study: StudyConfig) -> bool:
     for table in stored_paperwork(study, tables):
         account = table.account
         say(
-            f"  {account.table}: {account.read:,} read, {account.kept:,} kept, {account.repeats:,} repeats, {account.rejected:,} rejected"
+            f"  {account.table}: {account.read:,} read, {account.kept:,} kept, "
+            f"{account.repeats:,} repeats, {account.rejected:,} rejected"
         )
         say(f"    columns: {', '.join(account.profile)}", "dim")
         for line in examples(table.problems):

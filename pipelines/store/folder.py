@@ -10,8 +10,7 @@ from pathlib import Path
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from pipelines.secrets import with_secrets
-from pipelines.settings import PalateError
+from pipelines.tables.places import locate, reaching
 
 
 def new_name() -> str:
@@ -26,10 +25,8 @@ class Folder:
 
     @classmethod
     def at(cls, place: str | Path) -> "Folder":
-        try:
-            return cls(*fsspec.url_to_fs(with_secrets(str(place)), use_listings_cache=False))
-        except (ImportError, ValueError) as error:
-            raise PalateError(f"{place} cannot be opened: {error}. S3 needs the `s3` extra.") from error
+        system, path = locate(str(place))
+        return cls(system, path.rstrip("/"))
 
     def __truediv__(self, name: str) -> "Folder":
         return Folder(self.system, f"{self.path}/{name}")
@@ -39,14 +36,17 @@ class Folder:
         return isinstance(self.system, LocalFileSystem)
 
     def has(self, name: str) -> bool:
-        return self.system.exists(f"{self.path}/{name}")
+        with reaching(self.path):
+            return self.system.exists(f"{self.path}/{name}")
 
     def read(self, name: str) -> bytes:
-        return self.system.cat_file(f"{self.path}/{name}")
+        with reaching(self.path):
+            return self.system.cat_file(f"{self.path}/{name}")
 
     def write(self, name: str, content: bytes) -> None:
         if not self.is_local:
-            self.system.pipe_file(f"{self.path}/{name}", content)  # An object store shows only finished uploads.
+            with reaching(self.path):  # An object store shows only finished uploads.
+                self.system.pipe_file(f"{self.path}/{name}", content)
             return
         target = Path(self.path, name)
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -62,13 +62,14 @@ class Folder:
 
     def names(self) -> list[str]:
         try:
-            return sorted(Path(path).name for path in self.system.ls(self.path, detail=False))
+            with reaching(self.path):
+                return sorted(Path(path).name for path in self.system.ls(self.path, detail=False))
         except FileNotFoundError:
             return []
 
     def remove(self, name: str, if_older_than: timedelta | None = None) -> None:
         path = f"{self.path}/{name}"
-        with suppress(FileNotFoundError):  # Another run may be tidying too.
+        with suppress(FileNotFoundError), reaching(self.path):  # Another run may be tidying too.
             if if_older_than is None or datetime.now(UTC) - self.system.modified(path) > if_older_than:
                 self.system.rm(path, recursive=True)
 

@@ -12,6 +12,7 @@ from pydantic import Field, field_validator, model_validator
 from pipelines.secrets import with_secrets
 from pipelines.settings import PalateError, Settings
 from pipelines.tables.layout import UsualFiles
+from pipelines.tables.places import locate, reaching
 
 _ENDING = r"\.(?:csv|tsv|txt|json|jsonl|ndjson|parquet|xlsx)(?:\.(?:gz|bz2|xz|zip))?$"
 
@@ -59,14 +60,16 @@ class File:
 
 def matching(pattern: str, root: Path) -> list[fsspec.core.OpenFile]:
     """The files that a path or pattern names, in the order of their names, with week-9 before week-10."""
-    system, path = fsspec.url_to_fs(with_secrets(pattern), use_listings_cache=False)
-    if "://" not in pattern:
-        path = str(root / Path(pattern).expanduser())
-        if not system.exists(path):  # The folders above may hold brackets, which are not part of the pattern.
-            base = Path(path).anchor if Path(pattern).expanduser().is_absolute() else root
-            paths = [str(found) for found in Path(base).glob(str(Path(path).relative_to(base)))]
-            return _in_order(system, paths)
-    return _in_order(system, [path] if system.exists(path) else system.glob(path))
+    system, path = locate(pattern)
+    if "://" in (pattern := with_secrets(pattern)):
+        with reaching(path):
+            found = {path: system.info(path)} if system.exists(path) else system.glob(path, detail=True)
+        return _in_order(system, [name for name, details in found.items() if details["type"] == "file"])
+    local = root / Path(pattern).expanduser()
+    # The folders above may hold brackets, which are not part of the pattern.
+    base = Path(local.anchor) if Path(pattern).expanduser().is_absolute() else root
+    paths = [local] if system.exists(str(local)) else base.glob(str(local.relative_to(base)))
+    return _in_order(system, list(filter(system.isfile, map(str, paths))))
 
 
 def usual(names: tuple[str, ...], folder: str, root: Path) -> list[fsspec.core.OpenFile]:
@@ -80,8 +83,13 @@ def fetch(files: list[fsspec.core.OpenFile], root: Path) -> list[File]:
     def name(path: Path) -> str:
         return path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name
 
+    def read(file: fsspec.core.OpenFile) -> File:
+        path = file.path.partition("?")[0] if "://" in file.path else file.path  # A URL's query may be its key.
+        with reaching(path):
+            return File(name(Path(path)), file.fs.cat_file(file.path))
+
     try:
-        return [File(name(Path(file.path)), file.fs.cat_file(file.path)) for file in files]
+        return list(map(read, files))
     except PermissionError as error:
         raise PalateError(f"{error.filename or error} cannot be read: permission denied.") from error
 
@@ -91,7 +99,7 @@ def _in_order(system: fsspec.AbstractFileSystem, paths: list[str]) -> list[fsspe
         return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path)
 
     # Spreadsheets and editors leave lock and hidden files beside the real ones.
-    real = [path for path in paths if system.isfile(path) and not Path(path).name.startswith(("~$", "."))]
+    real = [path for path in paths if not Path(path).name.startswith(("~$", "."))]
     return [fsspec.core.OpenFile(system, path) for path in sorted(real, key=naturally)]
 
 
