@@ -49,7 +49,7 @@ DESIGNS = {
     "lstm": Design(Lstm, rate=4e-3, epochs=5, time_share=0.04),
     "cnn": Design(Cnn, rate=2e-3, epochs=5, time_share=0.04),
     "conv_lstm": Design(ConvLstm, rate=3e-3, epochs=5, time_share=0.04),
-    "transformer": Design(Transformer, rate=1.5e-4, epochs=2, time_share=0.82),
+    "transformer": Design(Transformer, rate=1.5e-4, epochs=3, time_share=0.95),
 }
 
 

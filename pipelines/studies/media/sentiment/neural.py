@@ -12,6 +12,7 @@ from pipelines.learn.choice import Candidate, Tag
 from pipelines.learn.search import Grid
 from pipelines.settings import PalateError
 from pipelines.studies.media.sentiment import contest
+from pipelines.studies.media.sentiment.candidates import MAJORITY
 from pipelines.studies.media.sentiment.reviews import HOLDOUT, PARTS
 from pipelines.studies.media.sentiment.study import Learned
 from pipelines.text.sentiment.calibration import fit_blend
@@ -22,7 +23,6 @@ from pipelines.text.sentiment.texts import Texts
 BLEND = "transformer_blend"
 _EXTRA = ("torch", "transformers", "safetensors", "onnx")
 _CALIBRATION_FOLDS = 5
-_CATCH_UP_RATE = 0.25
 
 
 @dataclass(frozen=True)
@@ -53,21 +53,20 @@ def train_networks(
     unseen = (sample.part == HOLDOUT) | _validates(sample)
     judged = _in_folds(sample[unseen & sample.judged], seed)
     pretrained = networks.load_pretrained(neural_model, project)
-    taught, checked, withheld = (
+    taught, checked = (
         training.Examples.of(rows.text.tolist(), rows.share.to_numpy(), pretrained.tokenizer)
-        for rows in (sample[~unseen], judged[judged.part != HOLDOUT], sample[unseen])
+        for rows in (sample[~unseen], judged[judged.part != HOLDOUT])
     )
 
     deadline = time.monotonic() + 60 * neural_minutes
-    trained, progress, readers = {}, {}, {}
+    progress, readers = {}, {}
     for name, design in training.DESIGNS.items():
-        trained[name] = design.start(pretrained, seed)
+        network = design.start(pretrained, seed)
         seconds = design.time_share * (deadline - time.monotonic())
         progress[name] = training.train(
-            trained[name], taught, checked, rate=design.rate, epochs=design.epochs, seconds=seconds, seed=seed
+            network, taught, checked, rate=design.rate, epochs=design.epochs, seconds=seconds, seed=seed
         )
-        readers[name] = training.export(trained[name], pretrained.tokenizer)
-    seconds_left = deadline - time.monotonic()
+        readers[name] = training.export(network, pretrained.tokenizer)
 
     texts = Texts(judged.text)
     linear = learned.contest.search.chosen.family
@@ -77,18 +76,16 @@ def train_networks(
     def readings(candidate: Candidate) -> pd.DataFrame:
         return table[columns[candidate.family]]
 
-    # A network costs more to run, and is judged on fewer reviews, so it must clearly beat the model that it replaces.
+    # A network is judged on few reviews, so on its own it must clearly beat the cross-validated model.
     tags: dict[str, tuple[Tag, ...]] = {linear: ("baseline",), "conv_lstm": ("classic",)}
     families: dict[str, tuple[Grid, tuple[Tag, ...]]] = {family: ({}, tags.get(family, ())) for family in columns}
     found = contest.choose(families, readings, judged, split="a twelfth of the titles")
+    if found.trials[0].candidate.family == BLEND and linear != MAJORITY:
+        reason = "It scored best. It contains the model that it replaces, so it needs no margin over it."
+        found = replace(found, chosen=found.trials[0].candidate, reason=reason)
     model = learned.model
     if found.chosen != found.baseline:
         name = columns[found.chosen.family][-1]
-        # Refitting from the start would double the cost, so the winner reads the withheld titles once, gently.
-        if seconds_left > 0:
-            rate = _CATCH_UP_RATE * training.DESIGNS[name].rate
-            training.train(trained[name], withheld, None, rate=rate, epochs=1, seconds=seconds_left, seed=seed)
-            readers[name] = training.export(trained[name], pretrained.tokenizer)
         model = _with_network(model, name, readers[name], readings(found.chosen), judged)
 
     summary = pd.DataFrame({name: vars(one) for name, one in progress.items()}).T.drop(columns="errors").infer_objects()
