@@ -128,8 +128,10 @@ class MediaStudy(SentimentMethods):
         allowed = self._shelf.allowed(type, genre)
         by_name, by_anything = (index.search(text, MOST_RESULTS, allowed[:-1]) for index in self._indexes)
         # A title whose name has the words outranks one that only mentions them, and the very name outranks both.
-        scores = sum(np.bincount(found.rows, found.scores, len(allowed)) for found in (by_name, by_anything))
-        scores = scores + np.max(scores) * self._shelf.is_named(text)
+        scores = np.zeros(len(allowed))
+        for found in (by_name, by_anything):
+            scores[found.rows] += found.scores
+        scores += scores.max() * self._shelf.is_named(text)
         _, _, items, best = top_k(scores[None], k, allowed & (scores > 0)).entries()
         reasons = np.where(np.isin(items, by_name.rows), "Its title matches", "Its summary or genres match")
         return self._shelf.listing(items, best, reasons, "" if len(best) else "No match.")
