@@ -72,8 +72,8 @@ def accuracy(scores: Scores, collaborative: Collaborative, margin: float, resamp
     table = _rmse_table(errors, rows, scores)
     shown = table.rename(index=names).rename(columns="RMSE, {}s".format).reset_index(names="model")
     blocks: list[Block] = [
-        f"A random tenth of the scores, {len(rows):,}, was held out and scored once. The served model, {names[serves]}, was "
-        "then refitted on all scores." + _two_scales(scores, table),
+        f"A random tenth of the scores, {len(rows):,}, was held out and scored once. The served model, "
+        f"{names[serves]}, was then refitted on all scores." + _two_scales(scores, table),
         Table("Error on the holdout", shown, "Each model has its best settings, and each role its own scale."),
         charts.bars("Holdout RMSE", np.sqrt((errors**2).mean()).rename(NAMES), x=f"on the {scores.role}s' scale"),
         charts.lines(
