@@ -61,9 +61,8 @@ def mlflow_asset(study: StudyConfig) -> dg.AssetsDefinition:
             from assets_defs.tracking import Tracker
 
             tracker = Tracker(study)
-            return Outcome(
-                metadata={"mlflow_run": dg.MetadataValue.url(tracker.link(tracker.follow_current_release()))}
-            )
+            links = tracker.links(tracker.follow_current_release())
+            return Outcome(metadata={name: dg.MetadataValue.url(link) for name, link in links.items()})
 
         return Work(do)
 

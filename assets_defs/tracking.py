@@ -11,6 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import urlencode
 
 import mlflow
 from mlflow.entities import Metric, Param
@@ -70,10 +71,17 @@ class Tracker:
                 self._crown(study, run_id)
         return run_id
 
-    def link(self, run_id: str) -> str:
+    def links(self, run_id: str) -> dict[str, str]:
+        """MLflow's pages for a release's run, and for the best candidate of each family side by side."""
         server = self._project.settings.mlflow or os.environ.get(UI_ADDRESS, "http://127.0.0.1:5000")
-        without_login = re.sub(r"(?<=://)[^/]*@", "", with_secrets(server)).rstrip("/")
-        return f"{without_login}/#/experiments/{self._experiment}/runs/{run_id}"
+        home = re.sub(r"(?<=://)[^/]*@", "", with_secrets(server)).rstrip("/")
+        leaders = self._client.search_runs(
+            [self._experiment], f"tags.mlflow.parentRunId = '{run_id}' and tags.best_of_family = 'True'"
+        )
+        compared = {"runs": [run.info.run_id for run in reversed(leaders)], "experiments": [self._experiment]}
+        query = urlencode({name: json.dumps(ids, separators=(",", ":")) for name, ids in compared.items()})
+        links = {"mlflow_run": f"{home}/#/experiments/{self._experiment}/runs/{run_id}"}
+        return links | ({"compare_models": f"{home}/#/compare-runs?{query}"} if len(leaders) > 1 else {})
 
     @contextmanager
     def _reporting_faults(self) -> Iterator[None]:
@@ -131,7 +139,7 @@ class Tracker:
         candidate = trial.candidate
         params = {"family": candidate.family, **candidate.params}
         tags = {"role": "candidate", "search": name, "split": search.split, "serves": candidate == search.chosen}
-        tags |= dict.fromkeys(trial.tags, True) | dict(shared)
+        tags |= {"best_of_family": trial is search.best(candidate.family), **dict.fromkeys(trial.tags, True), **shared}
         scores = {search.metric: trial.score, f"fold_{search.metric}": trial.fold_scores}
         self._client.set_terminated(self._start(candidate.label, params, scores, tags))
 
