@@ -27,7 +27,7 @@ def fit_encoder(inputs: Inputs, target: np.ndarray, outputs: list[str], unit: np
     many = [name for name, found in levels.items() if len(found) > _MOST_LEVELS]
     vocabularies = {name: Tfidf.fit(counts, _MOST_TERMS, _LEAST_TEXTS) for name, counts in inputs.terms.items()}
     encoder = Encoder(
-        numbers=[name for name, column in inputs.numbers.items() if column.notna().any()],
+        numbers={name: column.median(skipna=False) for name, column in inputs.numbers.items() if column.notna().any()},
         levels=few,
         records={name: Record.fit(inputs.categories[name], inputs.day, centred) for name in many},
         vocabularies={name: vocabulary for name, vocabulary in vocabularies.items() if vocabulary.terms},

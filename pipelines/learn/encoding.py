@@ -39,7 +39,8 @@ class Record:
 
 @dataclass(frozen=True)
 class Encoder:
-    numbers: list[str]
+    numbers: dict[str, float]
+    """What stands in for each one's blanks: its median if it had none to learn from, else NaN."""
     levels: dict[str, list[str]]
     """Categories with few levels get a column for each."""
     records: dict[str, Record]
@@ -68,7 +69,8 @@ class Encoder:
         flags = [
             (inputs.categories[name] == level).to_numpy() for name, levels in self.levels.items() for level in levels
         ]
-        return [inputs.numbers[self.numbers].to_numpy(np.float32), *flags]
+        given = inputs.numbers[list(self.numbers)].to_numpy(np.float32)
+        return [np.where(np.isnan(given), np.array(list(self.numbers.values()), np.float32), given), *flags]
 
     def weighted_terms(self, inputs: Inputs) -> sparse.csr_array:
         blocks = [vocabulary.transform(inputs.terms[name]) for name, vocabulary in self.vocabularies.items()]

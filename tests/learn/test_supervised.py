@@ -67,6 +67,17 @@ def test_learned_features_never_hold_a_rows_own_target():
     assert np.abs(np.corrcoef(features.T, noise.T)[-1, :-1]).max() < 0.06
 
 
+def test_a_blank_that_training_never_met_counts_as_typical():
+    def inputs(numbers):
+        return Inputs(pd.DataFrame(numbers), pd.DataFrame(), {}, np.zeros(3))
+
+    encoder, _ = fit_encoder(
+        inputs({"whole": [1, 5, 9], "gappy": [1, np.nan, 3]}), np.ones((3, 1)), ["y"], np.arange(3)
+    )
+    whole, gappy = encoder.transform(inputs({"whole": [np.nan] * 3, "gappy": np.nan}))[0]
+    assert (whole, np.isnan(gappy)) == (5, True)
+
+
 def test_a_record_counts_earlier_days_only():
     record = Record.fit(pd.Series(["a", "a", "b"]), np.array([1.0, 5, 1]), np.array([[6.0], [8], [-6]]))
     found = record.before(pd.Series(["a", "a", "new", "a", None]), np.array([np.nan, 5, 9, 1, 9]))

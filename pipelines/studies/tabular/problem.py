@@ -20,7 +20,7 @@ def pose(
     content = pd.util.hash_pandas_object(rows.astype("str"), index=False)
     # A copied row must not be both learned from and tested on. Among a few coarse columns, equal rows are chance.
     equal_rows_are_copies = content.nunique() > len(content) / 10
-    example = rows[list(columns.roles)].select_dtypes(["number", "str"]).head(2)
+    example = rows[[*columns.roles, *filter(None, {time} - columns.roles.keys())]].head(2).astype("str")
     return Problem(
         inputs(rows, columns.roles, time),
         rows[target],
