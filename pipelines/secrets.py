@@ -16,6 +16,8 @@ _SHORTEST_SECRET = 4
 
 _seen: set[str] = set()
 
+os.environ["MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT"] = "true"  # It would print its server's URL, password and all.
+
 
 def with_secrets(url: str) -> str:
     """Fill in each ${NAME}. One that stands for a password is escaped for its place in the URL."""

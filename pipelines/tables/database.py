@@ -91,7 +91,8 @@ def read_source(source: Source, root: Path) -> File:
             result = db.exec_driver_sql(source.query.strip().rstrip(";"), execution_options=options)
         else:
             result = db.execute(_whole_table(db, source.table or ""), execution_options={"stream_results": True})
-        return File(f"{source.table or 'query'}.parquet", as_parquet(result))
+        with result:
+            return File(f"{source.table or 'query'}.parquet", as_parquet(result))
 
 
 def as_parquet(result: sa.Result[Any]) -> bytes:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from palate.demo import write_demo
 from pipelines.store.folder import Folder
 from tests.services import servers
 from tests.services.servers import HOST, PASSWORD, S3_KEYS, Database, Server
@@ -139,6 +140,12 @@ def services():
         folder.chmod(0o755)
         stack.callback(shutil.rmtree, folder, ignore_errors=True)
         yield Services(folder, stack, environment)
+
+
+@pytest.fixture(scope="session")
+def local_demo(services, tmp_path_factory):
+    root = write_demo(tmp_path_factory.mktemp("local")).root
+    return root, services.palate(root, "run")
 
 
 @pytest.fixture(params=["sqlite", "postgresql", "mysql"])

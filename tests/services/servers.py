@@ -100,7 +100,7 @@ def postgres(folder):
     (folder / "password").write_text(PASSWORD)
     if user:
         shutil.chown(folder, user)
-    initialise = "-D data -U palate --pwfile password --auth scram-sha-256 --encoding UTF8 --locale C --no-sync"
+    initialise = "-D data -U palate --pwfile password --auth md5 --encoding UTF8 --locale C --no-sync"
     subprocess.run([program("initdb"), *initialise.split()], cwd=folder, user=user, check=True, capture_output=True)
     command = [program("postgres"), "-D", "data", "-h", HOST, "-p", port := free_port(), "-k", "", "-F"]
     return Server(folder, command, port=port, ready="ready to accept connections", user=user)

@@ -1,9 +1,10 @@
-"""Whole runs of the command on two workers, with everything shared through servers."""
+"""Faults in runs of the command on two workers."""
 
 import json
-import re
+import os
+import subprocess
+import sys
 import threading
-import urllib.request
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -14,83 +15,9 @@ import pytest
 import sqlalchemy as sa
 
 import palate
-from palate.demo import write_demo
 from pipelines.project import Project
-from pipelines.store.export import release_tables
 from pipelines.store.folder import Folder
-from pipelines.store.models import from_parquet
 from tests.services.servers import HOST, wait_until
-
-
-@pytest.fixture(scope="module")
-def demos(services, tmp_path_factory):
-    """The demo, run on this machine alone and run on everything."""
-    local, spread = (write_demo(tmp_path_factory.mktemp(name)).root for name in ("local", "spread"))
-    alone = services.palate(local, "run")
-    settings = spread / "palate.toml"
-    crawl_store = services.database("mysql").setting
-    settings.write_text(
-        f'{services.shared()}dask = "{services.dask}"\ncrawl_store = "{crawl_store}"\n{settings.read_text()}'
-    )
-    assert services.workers
-    services.palate(spread, "run").succeed()
-    alone.succeed()
-    return Project.load(local), Project.load(spread)
-
-
-def test_the_demo_equals_a_local_run(demos):
-    local, spread = demos
-    for name in local.studies:
-        ours, theirs = (project.study(name).releases.current() for project in demos)
-        assert not theirs.folder.is_local
-        assert ours.manifest["findings"] == theirs.manifest["findings"], name
-        tables = release_tables(theirs)
-        assert tables.keys() == release_tables(ours).keys()
-        for table, content in release_tables(ours).items():
-            pd.testing.assert_frame_equal(from_parquet(tables[table]), from_parquet(content), obj=f"{name} {table}")
-    assert not (spread.state / "releases").exists()
-
-
-def test_the_work_was_spread(demos, services):
-    from distributed import Client
-
-    for worker in services.workers:
-        assert re.search(r"^  \w+/\w+$", worker.log, re.MULTILINE)
-    with Client(services.dask) as client:
-        folds = client.run(lambda dask_worker: dask_worker.state.executed_count)
-    assert len(folds) == 2 and all(folds.values())
-
-
-def test_reports_arrive_where_the_command_was_called(demos, services):
-    for study in demos[1].studies.values():
-        assert (study.reports / "report.html").read_bytes() == study.releases.current().read("report.html")
-        assert (study.reports / "data_docs" / "index.html").exists()
-    assert not any((worker.folder / "reports").exists() for worker in services.workers)
-
-
-def test_the_mlflow_server_has_the_champion(demos, services):
-    import mlflow
-
-    champion = mlflow.MlflowClient(f"http://{HOST}:{services.mlflow.port}").get_model_version_by_alias(
-        "recipes", "champion"
-    )
-    assert champion.tags["release"] == demos[1].study("recipes").releases.current().id
-
-
-def test_serving_needs_only_the_url(demos, services):
-    server = services.serve(demos[1].settings.storage)
-    with urllib.request.urlopen(f"http://{HOST}:{server.port}/") as page:
-        text = page.read().decode()
-    server.kill()
-    assert all(name in text for name in demos[1].studies)
-
-
-def test_the_command_exports_every_table(demos, services, server_database):
-    output = services.palate(demos[1].root, "export", server_database.setting).succeed()
-    for study in demos[1].studies.values():
-        for name, content in release_tables(study.releases.current()).items():
-            assert f"{study.name}_{name}" in output
-            assert server_database.sql(f"SELECT COUNT(*) FROM {study.name}_{name}") == [(len(from_parquet(content)),)]
 
 
 class Shop:
@@ -105,6 +32,7 @@ class Shop:
         reviews.to_sql("reviews", self.source.engine, index=False)
         (root / "palate.toml").write_text(
             f'{services.shared()}webhook = "{webhook}"\n[study.shop]\nkind = "ratings"\nresamples = 199\n'
+            "grid.tree = { max_depth = [2], min_samples_split = [2] }\n"
             f'tables.recipes = {{ url = "{self.source.setting}", table = "recipes" }}\n'
             f'tables.reviews = {{ url = "{self.source.url}", query = "SELECT * FROM reviews ORDER BY 1, 2" }}\n'
         )
@@ -156,7 +84,8 @@ def webhook():
 
 
 @pytest.fixture(scope="module")
-def shop(services, tmp_path_factory, webhook):
+def shop(services, tmp_path_factory, webhook, local_demo):
+    """These tests mostly wait, so the local demo that later ones need runs meanwhile."""
     assert services.workers
     shop = Shop(services, tmp_path_factory.mktemp("shop"), webhook[0])
     shop.run().succeed()
@@ -185,6 +114,24 @@ def test_a_failed_check_blocks_what_depends_on_it(shop):
     )
     assert sorted(started) == [("shop__recipes",), ("shop__reviews",)]
     assert shop.release == before
+
+
+def test_the_job_that_the_ui_launches_runs_on_the_workers(shop, services):
+    environment = os.environ | {"PALATE_PROJECT": str(shop.root), "DAGSTER_HOME": str(shop.root / ".palate/dagster")}
+    environment["PALATE_DAGSTER_STORAGE_URL"] = services.history.engine.url.render_as_string(hide_password=False)
+    before = sum(worker.log.count("shop/recipes") for worker in services.workers)
+    command = [sys.executable, "-m", "dagster", "asset", "materialize", "-m", "palate.definitions"]
+    subprocess.run([*command, "--select", "shop/recipes"], env=environment, cwd=shop.root, check=True)
+    assert sum(worker.log.count("shop/recipes") for worker in services.workers) == before + 1
+
+
+def test_a_run_can_be_stopped(shop):
+    with shop.stuck_run() as run:
+        run.terminate()
+        revoked = "SELECT 1 FROM event_logs WHERE event LIKE '%received termination signal%'"
+        wait_until(lambda: shop.services.history.sql(revoked), "the run to take the signal")
+    code, output = run.finish()
+    assert code == 130 and "✓ release" not in output, output
 
 
 def test_a_killed_worker_fails_the_run_and_loses_nothing(shop, services, webhook):
@@ -238,4 +185,8 @@ def test_a_run_with_no_worker_says_so(shop, services):
         worker.process.terminate()
     assert [worker.process.wait(60) for worker in services.workers] == [0, 0]
     code, output = shop.run().finish()
+    for worker in services.workers:
+        worker.start()
     assert code == 1 and "Start one with `palate worker`" in output
+    for worker in services.workers:
+        worker.wait()
