@@ -1,6 +1,7 @@
 """A command for each method of a published study, and for `compare` and `serve`."""
 
 import gc
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -40,6 +41,10 @@ def serve(
     ] = None,
 ) -> None:
     """Start the web app and the JSON API, until Ctrl-C."""
+    # A request is too small to share out: pools of threads would double its cost. Libraries read these on import.
+    for pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(pool, "1")
+
     from palate.web.server import run_server
 
     run_server(context.obj, host, port, allow_host or [], say)
