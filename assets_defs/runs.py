@@ -40,7 +40,7 @@ def materialize(
             from assets_defs.workers.runs import run_on_workers
 
             def read(entry: dg.EventLogEntry) -> None:
-                hear(entry.step_key, entry.dagster_event, entry.level, entry.user_message)
+                hear(entry.step_key, entry.dagster_event, int(entry.level), entry.user_message)
 
             return run_on_workers(everything.resolve_job_def(name), config, instance, selection, read)
         job = dg.Definitions.merge(everything, dg.Definitions(loggers={"console": _logger(hear)})).resolve_job_def(name)
@@ -97,9 +97,9 @@ def _progress(asset: str, event: Any, level: int, message: str) -> Progress | No
     if event.is_job_failure and (error := event.event_specific_data.error):
         if error.cls_name in ("KeyboardInterrupt", "DagsterExecutionInterruptedError"):
             return Progress(asset, "interrupted")
-        return Progress(
-            asset, "failed", redacted(error.message.removeprefix(f"{PalateError.__module__}.PalateError: "))
-        )
+        if not event.event_specific_data.first_step_failure_event:  # A failed step has spoken for itself.
+            reason = error.message.removeprefix(f"{PalateError.__module__}.PalateError: ")
+            return Progress(asset, "failed", redacted(reason))
     return None
 
 

@@ -59,7 +59,7 @@ class WorkersExecutor(CeleryExecutor):
         op = context.job.get_definition().get_node(step.node_handle).definition
         for hook in failure_webhook(self._project):
             hook(dg.build_hook_context(op=op, run_id=context.run_id, op_exception=PalateError(reason)))
-        failure = StepFailureData(error=None, user_failure_data=UserFailureData("worker", reason))
+        failure = StepFailureData(None, UserFailureData("worker", reason))  # type: ignore[no-untyped-call]
         return dg.DagsterEvent.step_failure_event(context.for_step(step), failure)
 
 
