@@ -57,7 +57,7 @@ class Plan:
     def key(self) -> str:
         """Crawls that reach the same pages share their stored state, however fast or patient each is."""
         scope = self.crawl.model_dump(mode="json", include={"links", "next_page", "max_pages", "kinds", "years"})
-        identity = [str(self.saved_sitemap or self.crawl.starts), self.site.name, scope]
+        identity = [self.crawl.starts, self.site.name, scope]  # As written, so that a project can be moved.
         return hashlib.sha256(json.dumps(identity).encode()).hexdigest()
 
     @property

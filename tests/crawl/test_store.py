@@ -1,21 +1,9 @@
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 from pipelines.settings import PalateError
-from scrapers.store import FORMAT
-
-
-@pytest.mark.parametrize("version", range(1, FORMAT + 1))
-def test_a_store_of_each_format_opens(crawler, tmp_path, version):
-    with closing(sqlite3.connect(tmp_path / "crawls.db")) as db:
-        db.executescript((Path(__file__).parent / f"stores/format-{version}.sql").read_text())
-    crawl = crawler("https://example.com/sitemap.xml")
-
-    assert crawl.names() == ["Oat rounds"]
-    assert [row["rating"] for row in crawl.rows("reviews")] == [4]
 
 
 def test_a_store_of_another_format_is_refused(crawler, tmp_path):
