@@ -2,7 +2,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: install install-neural demo ui test test-services lint docs bench bench-size
+.PHONY: install install-neural demo ui test test-manual test-services lint docs bench bench-size
 
 $(UV):
 	$(PYTHON) -m venv .tools
@@ -25,6 +25,9 @@ ui: install
 
 test: install
 	$(BIN)/pytest -n auto --dist loadfile
+
+test-manual: install
+	$(BIN)/pytest -n auto tests/manual
 
 # MariaDB must be installed too: Debian's packages are mariadb-server-core and mariadb-client-core.
 .tools/services:

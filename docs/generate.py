@@ -1,4 +1,4 @@
-"""Write the reference pages from the settings and the contracts: `make docs`."""
+"""Write the reference pages from the settings, the contracts and the methods: `make docs`."""
 
 import json
 from collections.abc import Collection, Iterator
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from palate.methods import Parameter, declared
 from pipelines.finding import figure
 from pipelines.project import ProjectSettings
 from pipelines.studies import kinds
@@ -66,8 +67,25 @@ def _column(column: Column) -> str:
     return f"| {name} | {column.type}{''.join(bounds)} | {column.description} |"
 
 
+def methods_page() -> Iterator[str]:
+    yield f"# Methods\n\n{NOTE}\n"
+    yield "Each is a Python method, a command, a JSON route and a page: see [the API](api.md). Bold is required."
+    for kind in kinds.KINDS:
+        yield f"\n## {kind.capitalize()}"
+        for method in declared(kind).values():
+            yield f"\n### {method.name}\n\n{method.summary}"
+            if method.parameters:
+                yield "\n| parameter | takes | default | meaning |\n|---|---|---|---|"
+                yield from map(_parameter, method.parameters)
+
+
+def _parameter(one: Parameter) -> str:
+    default = "" if one.default is None else one.default
+    return f"| {f'**{one.name}**' if one.required else one.name} | {one.takes} | {default} | {one.description} |"
+
+
 def pages() -> dict[Path, str]:
-    made = {"settings.md": settings_page(), "tables.md": tables_page()}
+    made = {"settings.md": settings_page(), "tables.md": tables_page(), "methods.md": methods_page()}
     return {Path(__file__).with_name(name): "\n".join(lines) + "\n" for name, lines in made.items()}
 
 

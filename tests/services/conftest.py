@@ -16,11 +16,6 @@ from tests.services import servers
 from tests.services.servers import HOST, PASSWORD, S3_KEYS, Database, Server
 
 
-def pytest_ignore_collect(config):
-    """These tests need servers, so they run only when asked for by name: `make test-services`."""
-    return None if any(Path(__file__).parent.name in Path(arg).parts for arg in config.args) else True
-
-
 class Services:
     """Each server starts when it is first needed, and all are killed at the end."""
 
