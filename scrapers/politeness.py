@@ -5,8 +5,10 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from email.utils import mktime_tz, parsedate_tz
+from datetime import UTC
+from email.utils import parsedate_to_datetime
 from typing import Any, Self
+from urllib.parse import urljoin
 
 from protego import Protego
 from scrapy import Request
@@ -20,6 +22,7 @@ from scrapers.statistics import State
 AGENT = "Palate"
 TRIES = 3
 MAX_ROBOTS_BYTES = 2_000_000
+ROBOTS_LIFE_S = 24 * 3600  # RFC 9309's limit for a cached copy.
 
 
 class Skipped(IgnoreRequest):
@@ -54,16 +57,25 @@ def describe(error: Exception) -> tuple[str, bool]:
     }.get(type(error).__name__, ("a broken connection", True))
 
 
-def retry_after_s(header: str, now: float) -> float:
-    """Seconds to wait, from a number or a date.
+def header(response: Response, name: str) -> str:
+    return (response.headers.get(name) or b"").decode("latin-1")
 
-    >>> retry_after_s("3", now=0), retry_after_s("Thu, 01 Jan 1970 00:01:00 GMT", now=50), retry_after_s("soon", now=0)
-    (3.0, 10.0, 0.0)
-    """
-    if header.strip().replace(".", "", 1).isdecimal():
-        return float(header)
-    date = parsedate_tz(header)
-    return max(0.0, float(mktime_tz(date) - now)) if date else 0.0
+
+def retry_after_s(response: Response) -> float:
+    """Seconds to wait, from a number or a date. A date is by the server's clock, which may differ from ours."""
+    asked = header(response, "Retry-After")
+    if asked.strip().replace(".", "", 1).isdecimal():
+        return float(asked)
+    until, now = _http_time(asked), _http_time(header(response, "Date")) or time.time()
+    return max(0.0, until - now) if until else 0.0
+
+
+def _http_time(text: str) -> float | None:
+    try:
+        date = parsedate_to_datetime(text)
+    except (ValueError, OverflowError):
+        return None
+    return date.replace(tzinfo=date.tzinfo or UTC).timestamp()
 
 
 @dataclass
@@ -110,23 +122,35 @@ class KeepToHosts(_Middleware):
             raise Skipped(State.OFFSITE, host_of(request.url))
 
 
+class DropValidatorsOnRedirect:
+    """Scrapy carries them along, and another page could then answer that it has not changed."""
+
+    def process_request(self, request: Request) -> None:
+        if "redirect_urls" in request.meta:
+            request.headers.pop("If-None-Match", None)
+            request.headers.pop("If-Modified-Since", None)
+
+
 class ObeyRobots(_Middleware):
     """Scrapy's own middleware ignores Crawl-delay, and allows everything when robots.txt cannot be reached."""
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._rules: dict[str, Protego | tuple[State, str | None]] = {}
+        self._rules: dict[str, Protego | str] = {}
+        self._expires_at: dict[str, float] = {}
 
     async def process_request(self, request: Request) -> None:
         if request.meta.get("is_robots"):
             return
-        host = host_of(request.url)
-        origin = "/".join(request.url.split("/")[:3])
-        if origin not in self._rules:
-            self._rules[origin] = await self._read(origin)
-        rules = self._rules[origin]
-        if isinstance(rules, tuple):
-            raise Skipped(*rules)
+        host, url = host_of(request.url), urljoin(request.url, "/robots.txt")
+        if time.time() >= self._expires_at.get(url, 0):
+            latest = await self._read(url)
+            if isinstance(latest, Protego) or url not in self._rules:  # The last copy holds while none can be had.
+                self._rules[url] = latest
+            self._expires_at[url] = time.time() + ROBOTS_LIFE_S
+        rules = self._rules[url]
+        if isinstance(rules, str):
+            raise Skipped(State.FAILED, f"robots.txt: {rules}")
         if not rules.can_fetch(request.url, AGENT):
             raise Skipped(State.DISALLOWED)
         delay_s = rules.crawl_delay(AGENT) or 0
@@ -134,15 +158,19 @@ class ObeyRobots(_Middleware):
             self.manners.hosts[host].crawl_delay_s = delay_s
             self.manners.say(f"The robots.txt of {host} asks for {delay_s:g} s between requests.")
 
-    async def _read(self, origin: str) -> Protego | tuple[State, str | None]:
+    async def _read(self, url: str) -> Protego | str:
+        """The rules, or why they are unknown."""
         assert self.crawler.engine is not None
         status = "refused"
         for _ in range(TRIES):
-            request = Request(f"{origin}/robots.txt", meta={"is_robots": True, "download_maxsize": MAX_ROBOTS_BYTES})
+            request = Request(url, meta={"is_robots": True, "download_maxsize": MAX_ROBOTS_BYTES})
             try:
                 response = await self.crawler.engine.download_async(request)
             except Skipped as skipped:
-                return skipped.state, skipped.status
+                is_elsewhere = skipped.state == State.OFFSITE and self.manners.allowed is not None
+                return (
+                    f"redirected to {skipped.status}, which is not in `hosts`" if is_elsewhere else f"{skipped.status}"
+                )
             except GaveUp:
                 break
             except Exception as error:
@@ -150,10 +178,12 @@ class ObeyRobots(_Middleware):
                 if not may_pass:
                     break
             else:
-                if not is_passing(response.status):  # By RFC 9309, a site without the file allows everything.
-                    return Protego.parse(response.body.decode("utf-8-sig", "replace") if response.status == 200 else "")
+                if response.status < 300:
+                    return Protego.parse(response.body.decode("utf-8-sig", "replace"))
+                if response.status >= 400 and not is_passing(response.status):
+                    return Protego.parse("")  # By RFC 9309, a site without the file allows everything.
                 status = f"HTTP {response.status}"
-        return State.FAILED, f"robots.txt: {status}"
+        return status
 
 
 class KeepPace(_Middleware):
@@ -170,13 +200,14 @@ class KeepPace(_Middleware):
 
     def process_response(self, request: Request, response: Response) -> Response:
         is_block = response.status in (401, 403) and not request.meta.get("is_robots")
-        if is_passing(response.status) or is_block:
-            header = (response.headers.get("Retry-After") or b"").decode("latin-1")
-            self._refused(request, f"HTTP {response.status}", retry_after_s(header, time.time()))
+        is_redirect = 300 <= response.status < 400 and response.status != 304
+        asked_s = retry_after_s(response)
+        if is_passing(response.status) or is_block or (is_redirect and asked_s):
+            self._refused(request, f"HTTP {response.status}", asked_s)
         else:
             host = self.manners.hosts[host_of(request.url)]
             host.answered_at, host.penalty_s = time.monotonic(), 0
-            if not 300 <= response.status < 400 or response.status == 304:  # A redirect may lead to the next refusal.
+            if not is_redirect:  # A redirect may lead to the next refusal.
                 host.refusals = 0
         return response
 

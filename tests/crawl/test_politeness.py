@@ -1,14 +1,19 @@
+import asyncio
 import datetime
 import gzip
 import ssl
 from itertools import pairwise
+from types import SimpleNamespace
 
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+from scrapy import Request
+from scrapy.http import Response
 
 from pipelines.settings import PalateError
+from scrapers import politeness
 from scrapers.statistics import State
 from tests.crawl.server import Answer, Server, recipe, sitemap
 
@@ -65,6 +70,72 @@ def test_nothing_is_fetched_while_robots_cannot_be_read(site, crawler):
         crawler(f"{site.url}/sitemap.xml").run()
 
     assert set(site.paths()) == {"/robots.txt"}
+
+
+def test_robots_is_at_the_root_and_counts_with_any_success(site, crawler):
+    site.pages["/robots.txt"] = Answer("User-agent: palate\nDisallow: /", status=203)
+
+    with pytest.raises(PalateError, match="disallows"):
+        crawler([f"{site.url}?p=1"]).run()
+
+    assert site.paths() == ["/robots.txt"]
+
+
+def test_robots_on_an_unnamed_host_is_a_failure_that_names_it(site, crawler):
+    with (
+        Server() as other,
+        pytest.raises(PalateError, match=rf"1 failed.*:{other.server_port}, which is not in `hosts`"),
+    ):
+        site.pages["/robots.txt"] = Answer(status=301, headers={"Location": f"{other.url}/robots.txt"})
+        crawler(f"{site.url}/sitemap.xml").run()
+
+    assert other.asked == []
+
+
+def test_robots_is_read_again_when_old_and_the_last_copy_outlasts_an_outage(monkeypatch):
+    answers = [(200, b""), *[(503, b"")] * politeness.TRIES, (200, b"User-agent: *\nDisallow: /")]
+
+    async def download(request):
+        status, body = answers.pop(0)
+        return Response(request.url, status=status, body=body)
+
+    monkeypatch.setattr(politeness, "ROBOTS_LIFE_S", 0)
+    spider = SimpleNamespace(manners=politeness.Manners(None, 0, 1, print, print))
+    robots = politeness.ObeyRobots(SimpleNamespace(spider=spider, engine=SimpleNamespace(download_async=download)))
+    request = Request("https://example.com/r")
+
+    for _ in range(2):
+        asyncio.run(robots.process_request(request))
+    with pytest.raises(politeness.Skipped) as skipped:
+        asyncio.run(robots.process_request(request))
+
+    assert skipped.value.state == State.DISALLOWED
+
+
+@pytest.mark.parametrize(
+    ("asked", "seconds"),
+    [
+        ("3", 3),
+        ("Sun, 06 Nov 1994 08:50:00 GMT", 60),
+        ("Sunday, 06-Nov-94 08:50:00 GMT", 60),
+        ("Sun Nov  6 08:50:00 1994", 60),
+        ("Sun, 06 Nov 1994 08:00:00 GMT", 0),
+        ("Sun, 06 Nov 99999 08:00:00 GMT", 0),
+        ("soon", 0),
+    ],
+)
+def test_retry_after_is_read_by_the_servers_clock(asked, seconds):
+    headers = {"Retry-After": asked, "Date": "Sun, 06 Nov 1994 08:49:00 GMT"}
+
+    assert politeness.retry_after_s(Response("https://example.com", headers=headers)) == seconds
+
+
+def test_retry_after_delays_a_redirect(site, crawler):
+    site.pages = {"/a": Answer(status=302, headers={"Location": "/b", "Retry-After": 1}), "/b": recipe("B")}
+
+    crawler([f"{site.url}/a"], patience_s=10).run()
+
+    assert site.paths()[1:] == ["/a", "/b"] and site.asked[2].at - site.asked[1].at >= 1
 
 
 def test_a_crawl_keeps_to_its_hosts_its_size_caps_and_off_the_disk(site, crawler, tmp_path):
