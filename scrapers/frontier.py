@@ -10,6 +10,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from scrapers.discovery import lastmod_holds
 from scrapers.pages import Json, Link, Parsed, Row
 from scrapers.plan import Plan
 from scrapers.rounds import latest_round, update_crawl
@@ -134,7 +135,10 @@ class Frontier:
         if entry.listed_version is not None:
             # A page without rows is looked at again until a good round has shown that this is normal.
             is_trusted = entry.yielded or entry.read_at < self._good_at
-            return State.UNCHANGED if is_trusted and entry.listed_version == entry.stored_version else None
+            if not is_trusted or entry.listed_version != entry.stored_version:
+                return None
+            if lastmod_holds(entry.listed_version, entry.read_at, time.time() - 86400 * self._settings.lastmod_days):
+                return State.UNCHANGED
         # What a failed round did fetch is not fetched again.
         fresh_since = min(self._good_at, time.time() - 3600 * self._settings.revisit_h)
         return State.UNCHANGED if entry.yielded and entry.read_at > fresh_since else None

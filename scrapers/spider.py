@@ -9,11 +9,11 @@ from typing import Any
 from scrapy import Request, Spider
 from scrapy.http import Response
 
-from scrapers.discovery import INDEX_SIZE_FACTOR
+from scrapers.discovery import INDEX_SIZE_FACTOR, MB
 from scrapers.frontier import Entry, Frontier, link_of
 from scrapers.pages import Json, Page, Unreadable
 from scrapers.plan import Plan, host_of
-from scrapers.politeness import AGENT, TRIES, GaveUp, Manners, Skipped, describe, is_passing
+from scrapers.politeness import AGENT, TRIES, GaveUp, Manners, Skipped, describe, header, is_passing
 from scrapers.statistics import State
 
 FIRST_PROGRESS_S, RAREST_PROGRESS_S = 3.0, 60.0
@@ -38,6 +38,7 @@ def scrapy_settings(plan: Plan) -> dict[str, Any]:
             "scrapy.downloadermiddlewares.uriuserinfo.UriUserInfoMiddleware": None,
             "scrapers.politeness.KeepToHosts": 50,
             "scrapers.politeness.ObeyRobots": 100,
+            "scrapers.politeness.DropValidatorsOnRedirect": 150,
             "scrapers.politeness.KeepPace": 950,
         },
         "DEFAULT_REQUEST_HEADERS": {"Accept": "text/html,application/xml,application/json,*/*;q=0.8"},
@@ -118,26 +119,23 @@ class StoreSpider(Spider):
     def _request(self, entry: Entry) -> Request:
         # After a page without rows, the parser gets another look: the fault may have been ours.
         validators = {"If-None-Match": entry.etag, "If-Modified-Since": entry.last_modified} if entry.yielded else {}
-        most_bytes = self.crawl.max_page_mb * 1e6 * (INDEX_SIZE_FACTOR if self.stages[entry.stage].lists else 1)
+        most_bytes = self.crawl.max_page_mb * MB * (INDEX_SIZE_FACTOR if self.stages[entry.stage].lists else 1)
         headers = {name: value.encode("latin-1") for name, value in validators.items() if value}
         return Request(entry.url, headers=headers, meta={"download_maxsize": int(most_bytes)})
 
     def _receive(self, entry: Entry, response: Response) -> None:
-        if response.status == 200:
+        if response.status in (200, 203):
             self._store(entry, response)
         elif response.status == 304 and entry.yielded:
             self.frontier.confirm(entry)
-        elif response.status in (404, 410):
+        elif response.status in (404, 410) and not self.stages[entry.stage].lists:  # An index's pages may be there yet.
             self.frontier.settle(entry, State.GONE, f"HTTP {response.status}")
         else:
             self._fail(entry, f"HTTP {response.status}", is_passing(response.status))
 
     def _store(self, entry: Entry, response: Response) -> None:
-        def header(name: str) -> str | None:
-            return (response.headers.get(name) or b"").decode("latin-1") or None
-
         page = Page(
-            response.url, response.body, link_of(entry), header("Content-Type") or "", self.frontier.earlier(entry)
+            response.url, response.body, link_of(entry), header(response, "Content-Type"), self.frontier.earlier(entry)
         )
         try:
             parsed = self.stages[entry.stage].parse(page, self.crawl)
@@ -147,7 +145,9 @@ class StoreSpider(Spider):
             detail = f" {error}" if isinstance(error, KeyError) else ""
             self._fail(entry, f"not in the expected form: {type(error).__name__}{detail}", may_pass=False)
         else:
-            self.frontier.store(entry, parsed, header("ETag"), header("Last-Modified"))
+            is_own = "redirect_urls" not in response.meta  # Validators hold only for the URL that gave them.
+            etag, modified = (header(response, name) if is_own else "" for name in ("ETag", "Last-Modified"))
+            self.frontier.store(entry, parsed, etag or None, modified or None)
 
     def _fail(self, entry: Entry, status: str, may_pass: bool) -> None:
         if may_pass and entry.tries + 1 < TRIES:

@@ -134,7 +134,7 @@ def _fault_of_stage(statistics: CrawlStatistics, stage: Stage, max_failed: float
         failures = (t for t in statistics.tallies if t.stage == stage.name and t.state in (State.FAILED, State.GONE))
         example = max(failures, key=lambda tally: tally.count).example
         return f"too many pages could not be read, such as {example.removeprefix(f'{SAVED_ORIGIN}/')}"
-    lost = count(State.EMPTY, with_records=True)
+    lost = count(State.EMPTY, State.OFFSITE, with_records=True)
     reread = lost + count(State.FETCHED)
     is_telling = lost >= ENOUGH_TO_TELL or (not stage.only_for and lost > max_failed * count(with_records=True))
     if is_telling and lost > max_failed * reread:

@@ -16,7 +16,7 @@ class Crawl(Settings):
 
     crawl: str | tuple[str, ...] = Field(
         min_length=1,
-        description="Where to start: the URL of a sitemap, of a listing page (with `links`) or of Metacritic; "
+        description="Where to start: the URL of a sitemap or feed, of a listing page (with `links`) or of Metacritic; "
         "the path of a saved site's sitemap; or a list of sitemaps, listing pages or recipe pages.",
     )
     site: str | None = Field(
@@ -49,6 +49,12 @@ class Crawl(Settings):
     )
     revisit_h: float = Field(
         default=0.0, ge=0, description="Do not ask again for a page that was read less than so many hours ago."
+    )
+    lastmod_days: float = Field(
+        default=30.0,
+        ge=0,
+        description="Ask again for a page after so many days even if its `lastmod` is unchanged, "
+        "since new ratings and reviews seldom change it.",
     )
     patience_s: float = Field(
         default=80.0, gt=0, le=90, description="Stop when the site has refused every request for this long."

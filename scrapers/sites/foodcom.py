@@ -17,8 +17,10 @@ _RECIPE_ID = re.compile(r"/recipe/(?:[^/?]*-)?(\d+)/?(?:\?|$)")
 
 def parse_sitemap(page: Page, crawl: Crawl) -> Parsed:
     """The sitemaps also list articles and topics, which are not worth a request."""
-    links = parse_index(page, crawl).links
-    return Parsed(links=[link for link in links if link.stage != RECIPES or _RECIPE_ID.search(link.url)])
+    parsed = parse_index(page, crawl)
+    return replace(
+        parsed, links=[link for link in parsed.links if link.stage != RECIPES or _RECIPE_ID.search(link.url)]
+    )
 
 
 def parse_page(page: Page, crawl: Crawl) -> Parsed:

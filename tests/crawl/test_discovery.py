@@ -1,4 +1,5 @@
 import gzip
+from datetime import datetime
 
 import pytest
 from pydantic import ValidationError
@@ -6,7 +7,7 @@ from pydantic import ValidationError
 from palate.demo.site import write_site
 from pipelines.settings import PalateError
 from pipelines.tables.crawl import Crawl
-from scrapers.discovery import INDEXES, RECIPES, parse_index
+from scrapers.discovery import INDEXES, RECIPES, lastmod_holds, parse_index
 from scrapers.extract import extract_page
 from scrapers.pages import Link, Page, Unreadable
 from scrapers.plan import Plan
@@ -103,13 +104,74 @@ def test_a_saved_site_gives_its_rows_back_and_is_never_left(site, crawler, tmp_p
 
 
 def test_a_sitemap_may_have_bare_ampersands_and_images():
-    entry = "<url><i:image><i:loc>/a.jpg</i:loc></i:image><loc> /r?a=1&b=2 </loc><lastmod>2024</lastmod></url>"
+    entry = "<url><i:image><i:loc>/a.jpg</i:loc></i:image><loc> /r?a=1&b=2 </loc><lastmod>2024-03-04</lastmod></url>"
     xml = f'\n<?xml version="1.0"?><urlset xmlns:i="i">{entry}<url><loc><![CDATA[/s?a&b]]></loc></url><url/></urlset>'
 
     assert links_of(xml) == [
-        Link("https://example.com/r?a=1&b=2", RECIPES, "2024"),
+        Link("https://example.com/r?a=1&b=2", RECIPES, "2024-03-04"),
         Link("https://example.com/s?a&b", RECIPES),
     ]
+
+
+def test_an_extension_named_url_does_not_hide_its_page():
+    xml = '<urlset xmlns:v="v"><url><loc>/r</loc><v:video/><v:url>/film</v:url></url></urlset>'
+
+    assert links_of(xml) == [Link("https://example.com/r", RECIPES)]
+
+
+def test_a_sitemap_may_be_as_large_as_the_protocol_allows():
+    padding = b"<!--" + b" " * 1017 + b"-->"
+    body = (sitemap(["/r"]).encode() + padding * 51_199).ljust(52_428_800)
+
+    assert len(links_of(gzip.compress(body, 1))) == 1
+
+
+@pytest.mark.parametrize(
+    ("lastmod", "is_version"),
+    [
+        ("2024-03-04T05:06+01:00", True),
+        ("2024-03-04T05:06:07.45Z", True),
+        ("2024", False),
+        ("2024-03", False),
+        ("0000-00-00", False),
+    ],
+)
+def test_only_a_day_or_a_time_is_a_version(lastmod, is_version):
+    assert links_of(sitemap(["/r"], lastmod={"/r": lastmod}))[0].version == (lastmod if is_version else None)
+
+
+def test_a_bare_day_holds_only_for_a_page_read_after_it():
+    noon = datetime.fromisoformat("2024-03-04T12:00Z").timestamp()
+
+    assert not lastmod_holds("2024-03-04", noon, 0)
+    assert lastmod_holds("2024-03-04", noon + 2 * 86400, 0) and lastmod_holds("2024-03-04T11:00Z", noon, 0)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_text_sitemap_is_a_url_a_line(pack):
+    text = "\ufeffhttps://example.com/r/crème\r\n\r\nhttps://example.com/about\nhttps://example.com/r/2"
+
+    urls = [link.url for link in links_of(pack(text.encode()), links="/r/")]
+
+    assert urls == ["https://example.com/r/crème", "https://example.com/r/2"]
+
+
+def test_an_atom_feed_gives_each_entrys_own_link():
+    entry = '<link rel="edit" href="/edit"/><link href="1"/><updated>2024-03-04T05:06:07Z</updated>'
+    feed = f'<feed xmlns="http://www.w3.org/2005/Atom" xml:base="/r/"><link href="/"/><entry>{entry}</entry></feed>'
+
+    assert links_of(feed) == [Link("https://example.com/r/1", RECIPES, "2024-03-04T05:06:07Z")]
+
+
+def test_pages_that_have_left_a_feed_stay(site, crawler):
+    paths = site.add_recipes(2)
+    site.pages["/new.rss"] = [f"<rss><channel><item><link>{path}</link></item></channel></rss>" for path in paths]
+    crawl = crawler([f"{site.url}/new.rss"])
+
+    crawl.run()
+    crawl.run()
+
+    assert crawl.names() == ["Recipe 0", "Recipe 1"]
 
 
 def test_a_sitemap_cannot_read_a_file_through_an_entity(tmp_path):

@@ -8,7 +8,7 @@ import pytest
 
 from pipelines.settings import PalateError
 from scrapers.statistics import State
-from tests.crawl.server import Answer, recipe, sitemap
+from tests.crawl.server import Answer, Server, recipe, sitemap
 
 RUN = """
 import sys
@@ -116,3 +116,57 @@ def test_recent_pages_are_not_asked_for_again(site, crawler):
 
     assert crawl.run().pages(State.UNCHANGED) == 2
     assert site.paths("/r/") == paths
+
+
+def test_an_unchanged_lastmod_is_believed_only_so_long(site, crawler):
+    site.pages = {"/sitemap.xml": sitemap(["/r"], lastmod={"/r": "2024-01-01"}), "/r": [recipe("Old"), recipe("New")]}
+    crawl = crawler(f"{site.url}/sitemap.xml", lastmod_days=1e-6)
+
+    crawl.run()
+    crawl.run()
+
+    assert crawl.names() == ["New"]
+
+
+def test_a_sitemap_that_is_missing_or_an_error_page_keeps_its_pages(site, crawler):
+    site.pages |= {f"/{n}.xml": sitemap([path]) for n, path in enumerate(site.add_recipes(3))}
+    site.pages["/sitemap.xml"] = sitemap(["/0.xml", "/1.xml", "/2.xml"], "sitemapindex")
+    crawl = crawler(f"{site.url}/sitemap.xml", links="/r/")
+    crawl.run()
+
+    site.pages |= {"/0.xml": Answer(status=404), "/1.xml": "<html>Back soon</html>"}
+
+    assert crawl.run().pages(State.FAILED) == 2 and len(crawl.rows()) == 3
+
+
+def test_most_pages_leaving_the_site_fails_the_crawl(site, crawler):
+    paths = site.add_recipes(3)
+    crawl = crawler(f"{site.url}/sitemap.xml")
+    crawl.run()
+
+    with Server() as other, pytest.raises(PalateError, match="2 of 3 pages stopped yielding"):
+        site.pages |= dict.fromkeys(paths[1:], Answer(status=302, headers={"Location": f"{other.url}/consent"}))
+        crawl.run()
+
+    assert len(crawl.rows()) == 3
+
+
+def test_one_pages_validators_are_not_put_to_another(site, crawler):
+    stamp = {"Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}
+    site.pages = {path: Answer(recipe(path), headers=stamp) for path in ("/a", "/b")}
+    itself, crawl = site.pages["/a"], crawler([f"{site.url}/a"])
+    crawl.run()
+
+    for answer, name in (Answer(status=302, headers={"Location": "/b"}), "/b"), (itself, "/a"):
+        site.pages["/a"] = answer
+        crawl.run()
+        assert crawl.names() == [name]
+
+
+def test_two_sites_may_use_the_same_identifier(site, crawler):
+    with Server() as other:
+        site.pages["/r"], other.pages["/r"] = recipe("Here", recipe_id="1"), recipe("There", recipe_id="1")
+        crawl = crawler([f"{site.url}/r", f"{other.url}/r"])
+        crawl.run()
+
+    assert crawl.names() == ["Here", "There"]

@@ -10,10 +10,17 @@ import pytest
 from pipelines.settings import PalateError
 from pipelines.tables.crawl import Crawl
 from scrapers.pages import Link, Page
-from scrapers.sites import metacritic
+from scrapers.sites import foodcom, metacritic
 from tests.crawl.server import Answer, recipe, sitemap
 
 STAGES = {stage.name: stage for stage in metacritic.SITE.stages}
+
+
+def test_foodcom_remembers_what_a_feed_has_listed():
+    url, listed = "https://www.food.com/rss", "https://www.food.com/recipe/oats-7"
+    page = Page(url, f"<rss><channel><item><link>{listed}</link></item></channel></rss>".encode(), Link(url, "indexes"))
+
+    assert foodcom.parse_sitemap(page, Crawl(crawl=url)).memo == {"urls": [listed]}
 
 
 def test_foodcom_reviews_are_paged_and_fetched_only_when_wanted(site, crawler):
@@ -31,7 +38,9 @@ def test_foodcom_reviews_are_paged_and_fetched_only_when_wanted(site, crawler):
 
     site.otherwise = feed
     site.pages = {"/recipe/oats-41": recipe("Oats", reviews=[{"user_id": "Sample"}]), "/recipe/rye-42": recipe("Rye")}
-    site.pages["/sitemap.xml"] = sitemap([*site.pages, "/ideas/soups-7"], lastmod=dict.fromkeys(site.pages, "2024"))
+    site.pages["/sitemap.xml"] = sitemap(
+        [*site.pages, "/ideas/soups-7"], lastmod=dict.fromkeys(site.pages, "2024-01-02")
+    )
     crawl = crawler(f"{site.url}/sitemap.xml", site="food.com")
 
     crawl.run(tables=["recipes"])
