@@ -13,6 +13,9 @@ DAILY_GRAMS = {
     ("carbohydrates_pdv", "carbohydrateContent"): 300.0,
 }
 KILOJOULES_PER_CALORIE = 4.184
+# By how the unit begins.
+_GRAMS = {"g": 1.0, "mg": 1e-3, "millig": 1e-3, "mcg": 1e-6, "microg": 1e-6, "μg": 1e-6, "kg": 1e3, "oz": 28.35}
+_GROUP_SPACE = re.compile(r"(?<=\d)\s(?=\d{3}(?!\d))")
 _AMOUNT = re.compile(r"(\d+(?:[.,]\d+)*|\.\d+)\s*(%|[^\W\d]*)")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
 
@@ -33,7 +36,7 @@ def nutrition_columns(nutrients: Mapping[str, str]) -> dict[str, float | None]:
 
 def _amounts(text: str) -> list[tuple[float, str]]:
     amounts = []
-    for digits, unit in _AMOUNT.findall(text.lower()):
+    for digits, unit in _AMOUNT.findall(_GROUP_SPACE.sub("", text.casefold())):
         number = digits.replace(",", "" if _THOUSANDS.fullmatch(digits) else ".")
         if number.count(".") <= 1:
             amounts.append((float(number), unit))
@@ -42,10 +45,11 @@ def _amounts(text: str) -> list[tuple[float, str]]:
 
 def _calories(text: str) -> float | None:
     amounts = _amounts(text)
-    for amount, unit in amounts:
-        if not unit.startswith(("kj", "kiloj")):
-            return amount
-    return amounts[0][0] / KILOJOULES_PER_CALORIE if amounts else None
+    for units, per_calorie in (("kcal", "cal", "kal", "kiloc"), 1.0), (("kj", "kiloj"), KILOJOULES_PER_CALORIE):
+        for amount, unit in amounts:
+            if unit.startswith(units):
+                return amount / per_calorie
+    return amounts[0][0] if amounts else None
 
 
 def _percent(text: str, bare_unit: str, daily_grams: float) -> float | None:
@@ -54,5 +58,5 @@ def _percent(text: str, bare_unit: str, daily_grams: float) -> float | None:
     amount, unit = amounts[0]
     if unit == "%":
         return amount
-    unit = unit if unit.startswith(("g", "mg", "milli")) else bare_unit
-    return 100 * amount / (1 if unit.startswith("g") else 1000) / daily_grams
+    grams = next((grams for start, grams in _GRAMS.items() if unit.startswith(start)), _GRAMS[bare_unit])
+    return 100 * amount * grams / daily_grams

@@ -6,16 +6,17 @@ import warnings
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from html import unescape
 from typing import Any
 
+from scrapers.markup import TIMES, Nodes, every, first, headings, usual_forms
 from scrapers.nutrition import nutrition_columns
 from scrapers.pages import SAVED_ORIGIN, Json, Parsed, Row
 
 STARS = 5
 _JSON_LD = re.compile(r"(<script\b[^<>]*ld\+json[^<>]*>)(.*?)(?=</script|\Z)", re.DOTALL | re.IGNORECASE)
 _OWN_ADDRESS = "link[rel=canonical]::attr(href), meta[property='og:url']::attr(content)"
-_TIMES = ("totalTime", "prepTime", "cookTime")
-_NOBODY = {"anonymous", "guest", "unknown"}
+_NOBODY = {"anonymous", "guest", "unknown", "allrecipes member"}
 
 
 def parse_recipe(html: str, url: str, recipe_id: str | None = None) -> Parsed:
@@ -23,7 +24,8 @@ def parse_recipe(html: str, url: str, recipe_id: str | None = None) -> Parsed:
     from recipe_scrapers import NoSchemaFoundInWildMode, scrape_html
 
     oddities: Counter[str] = Counter()
-    html = _JSON_LD.sub(lambda script: script[1] + _without_stray_entries(script[2], oddities), html)
+    nodes: dict[str, Json] = {}
+    html = _JSON_LD.sub(lambda script: script[1] + _without_stray_entries(script[2], oddities, nodes), html)
     url = url.removeprefix(f"{SAVED_ORIGIN}/")
     address = url if url.startswith(("http://", "https://")) else _stated_address(html)
     try:
@@ -31,6 +33,7 @@ def parse_recipe(html: str, url: str, recipe_id: str | None = None) -> Parsed:
     except NoSchemaFoundInWildMode:
         return Parsed()
     markup: Json = scraper.schema.data
+    markup.update(usual_forms(markup, nodes))
 
     def read(field: str) -> Any:
         # A site's own scraper breaks when the site is redesigned. Its schema.org markup may still be right.
@@ -41,9 +44,11 @@ def parse_recipe(html: str, url: str, recipe_id: str | None = None) -> Parsed:
         return Parsed()
     ingredients = _as_written(ingredients, _attempt(scraper.schema.ingredients) or [])
     minutes = read("total_time")
-    if not minutes and any(re.search(r"[^PTDHMS0\s]", str(markup.get(key) or "")) for key in _TIMES):
+    if not minutes and any(re.search(r"[^PTDHMS0\s]", str(markup.get(key) or "")) for key in TIMES):
         oddities["unreadable times"] += 1
-    steps = [line.strip() for line in str(read("instructions") or "").splitlines() if line.strip()]
+    directions = [line.strip() for line in str(read("instructions") or "").splitlines() if line.strip()]
+    titles = set(headings(markup.get("recipeInstructions")))
+    steps = [line for line in directions if line not in titles]
     categories = str(read("category") or "").split(",") + str(read("cuisine") or "").split(",")
     tags = dict.fromkeys(tag.strip().lower() for tag in [*categories, *(read("keywords") or [])] if tag.strip())
     recipe_id = recipe_id or _plain(markup.get("identifier")) or url
@@ -60,11 +65,14 @@ def parse_recipe(html: str, url: str, recipe_id: str | None = None) -> Parsed:
         "tags": list(tags),
         "ingredients": ingredients,
         "steps": steps,
-        "directions": "\n".join(steps) or None,
+        "directions": "\n".join(directions) or None,
         "description": _plain(read("description")),
-        "rating": _stars(read("ratings"), markup.get("aggregateRating")),
+        "rating": _stars(markup.get("aggregateRating"), read("ratings")),
     }
-    return Parsed([Row("recipes", recipe_id, recipe), *_reviews(markup, recipe_id)], oddities=oddities)
+    reviews = _reviews(markup, nodes, recipe_id)
+    if repeats := len(reviews) - len({review.key for review in reviews}):
+        oddities["reviews left out for repeating an author"] += repeats
+    return Parsed([Row("recipes", recipe_id, recipe), *reviews], oddities=oddities)
 
 
 def review_row(
@@ -98,8 +106,11 @@ def _plain(value: Any) -> str | None:
     return (str(value).strip() or None) if isinstance(value, str | int) else None
 
 
-def _without_stray_entries(script: str, oddities: Counter[str]) -> str:
-    """Drop what is not an object from a list of JSON-LD nodes, where it would cost the page its recipe."""
+def _without_stray_entries(script: str, oddities: Counter[str], by_id: dict[str, Json]) -> str:
+    """Drop what is not an object from a list of JSON-LD nodes, where it would cost the page its recipe.
+
+    The nodes that others can refer to are added to `by_id`.
+    """
     stray = 0
 
     def prune(node: Any) -> Any:
@@ -111,6 +122,8 @@ def _without_stray_entries(script: str, oddities: Counter[str]) -> str:
         if isinstance(node, dict) and "@graph" in node:
             graph = node["@graph"]
             return node | {"@graph": prune(graph if isinstance(graph, list) else [graph])}
+        if isinstance(node, dict) and "@id" in node:
+            by_id.setdefault(str(node["@id"]), node)
         return node
 
     try:
@@ -131,26 +144,26 @@ def _stated_address(html: str) -> str | None:
     return Selector(text=html, type="html").css(_OWN_ADDRESS).re_first(r"^https?://[\w.-]+(?:/.*)?$")
 
 
-def _stars(value: Any, rating: Any) -> float | None:
-    """A rating on the scale of five. Zero means unrated."""
-    best = rating.get("bestRating") if isinstance(rating, dict) else None
+def _stars(rating: Any, value: Any = None) -> float | None:
+    """A Rating, or a `value` on its scale, as one to five stars. Zero means unrated."""
+    given = rating if isinstance(rating, dict) else {"ratingValue": rating}
+    value, best = value or given.get("ratingValue"), given.get("bestRating")
     try:
         stars = STARS * float(str(value).replace(",", ".")) / float(best or STARS)
     except (TypeError, ValueError, ZeroDivisionError):
         return None
-    return round(stars, 2) if 0 < stars < float("inf") else None
+    return round(max(stars, 1.0), 2) if 0 < stars < float("inf") else None
 
 
-def _reviews(markup: Json, recipe_id: str) -> list[Row]:
-    listed = markup.get("review") or markup.get("reviews") or []
+def _reviews(markup: Json, nodes: Nodes, recipe_id: str) -> list[Row]:
     rows = []
-    for number, review in enumerate(listed if isinstance(listed, list) else [listed]):
+    for number, review in enumerate(every(markup.get("review") or markup.get("reviews"), nodes)):
         if not isinstance(review, dict):
             continue
-        author, rating = review.get("author"), review.get("reviewRating")
+        author, rating = first(review.get("author"), nodes), first(review.get("reviewRating"), nodes)
         user = _plain(author.get("name") if isinstance(author, dict) else author)
         user = None if user is None or user.lower() in _NOBODY else user
-        stars = _stars(rating.get("ratingValue") if isinstance(rating, dict) else rating, rating)
-        text = _plain(review.get("reviewBody") or review.get("description"))
-        rows.append(review_row(recipe_id, number, user, stars, day(review.get("datePublished")), text))
+        text = _plain(first(review.get("reviewBody") or review.get("description"), nodes))
+        date = day(first(review.get("datePublished"), nodes))
+        rows.append(review_row(recipe_id, number, user, _stars(rating), date, text and unescape(text)))
     return rows

@@ -63,15 +63,70 @@ def test_ratings_are_out_of_five_and_anonymous_reviews_stay_apart():
         ("fatContent", "12 %", "total_fat_pdv", 12),
         ("proteinContent", "a little", "protein_pdv", None),
         ("calories", "837 kJ / 200 kcal", "calories", 200),
+        ("calories", "per 100 g: 250 kcal", "calories", 250),
+        ("calories", "2 092 kJ", "calories", 500),
+        ("sodiumContent", "24000 µg", "sodium_pdv", 1),
+        ("proteinContent", "1 oz", "protein_pdv", 56.7),
+        ("carbohydrateContent", "0.3 kg", "carbohydrates_pdv", 100),
     ],
 )
 def test_nutrition_is_converted_to_the_contract(name, text, column, value):
     assert nutrition_columns({name: text})[column] == value
 
 
+@pytest.mark.parametrize(
+    ("markup", "column", "value"),
+    [
+        ({"aggregateRating": {"ratingValue": "4,5"}}, "rating", 4.5),
+        ({"aggregateRating": [{"ratingValue": 1, "bestRating": 10}]}, "rating", 1),
+        ({"nutrition": {"sugarContent": 0}}, "sugar_pdv", 0),
+        ({"nutrition": [{"sodiumContent": {"value": 0.24, "unitText": "g"}}]}, "sodium_pdv", 10),
+        ({"identifier": {"@type": "PropertyValue", "value": "007"}}, "recipe_id", "007"),
+        ({"author": ["a1", "a2"]}, "author_id", "a1"),
+        ({"totalTime": ["PT1H"]}, "minutes", 60),
+        ({"recipeInstructions": {"@type": "HowToStep", "text": "Mix."}}, "steps", ["Mix."]),
+        (
+            {"recipeIngredient": {"@type": "ItemList", "itemListElement": ["1 egg", {"item": "90 g oats"}]}},
+            "ingredients",
+            ["1 egg", "90 g oats"],
+        ),
+    ],
+)
+def test_the_less_usual_forms_of_a_value_are_read(markup, column, value):
+    assert parse(OATS | markup).rows[0].values[column] == value
+
+
+def test_references_to_other_nodes_are_followed():
+    graph = [
+        OATS | {"aggregateRating": {"@id": "#all"}, "review": {"@id": "#review"}},
+        {"@id": "#all", "@type": "AggregateRating", "ratingValue": 4, "bestRating": 10},
+        {"@id": "#review", "author": [{"@id": "#u"}], "reviewRating": {"ratingValue": 3}, "reviewBody": "It&#39;s ok"},
+        {"@id": "#u", "@type": "Person", "name": "u1"},
+    ]
+    recipe, review = parse({"@graph": graph}).rows
+
+    assert recipe.values["rating"] == 2
+    assert review.values.items() >= {"user_id": "u1", "rating": 3, "text": "It's ok"}.items()
+
+
+def test_headings_are_not_steps():
+    steps = [{"@type": "HowToStep", "name": name, "text": text} for name, text in [("Mix", "Mix."), ("Oven", "Bake.")]]
+    section = {"@type": "HowToSection", "name": "Dough", "itemListElement": steps}
+    values = parse(OATS | {"recipeInstructions": [section]}).rows[0].values
+
+    assert (values["steps"], values["n_steps"]) == (["Mix.", "Bake."], 2)
+    assert values["directions"] == "Dough\nMix.\nOven\nBake."
+
+
+def test_reviews_that_repeat_an_author_are_counted():
+    reviews = [{"author": name} for name in ("u1", "u1", "Allrecipes Member", "Allrecipes Member")]
+
+    assert parse(OATS | {"review": reviews}).oddities == {"reviews left out for repeating an author": 1}
+
+
 FIELDS = (
     "name identifier author datePublished totalTime keywords recipeCategory recipeIngredient recipeInstructions "
-    "nutrition calories description aggregateRating review reviewRating ratingValue bestRating text"
+    "nutrition calories description aggregateRating review reviewRating ratingValue bestRating text itemListElement @id"
 )
 KEYS = st.sampled_from(FIELDS.split())
 VALUES = st.recursive(
