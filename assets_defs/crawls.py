@@ -1,5 +1,6 @@
 """An asset for each site that a study crawls, and a job for each stage of a site that offers them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import dagster as dg
@@ -29,9 +30,8 @@ def crawls_of(study: StudyConfig) -> list[SharedCrawl]:
             sharing.setdefault(Plan(origin, study.project.root).key, {})[table] = origin
     shared = []
     for crawls in sharing.values():
-        slowest = max(crawls.values(), key=lambda crawl: crawl.delay_s)
         name = "crawl" if len(sharing) == 1 else f"crawl_{next(iter(crawls))}"
-        shared.append(SharedCrawl(name, Plan(slowest, study.project.root), tuple(crawls)))
+        shared.append(SharedCrawl(name, Plan(_merged(crawls), study.project.root), tuple(crawls)))
     return shared
 
 
@@ -51,6 +51,18 @@ def crawl_jobs(study: StudyConfig) -> list[dg.JobDefinition]:
         for shared in crawls_of(study)
         for stage in shared.plan.site.jobs(shared.plan.crawl)
     ]
+
+
+def _merged(crawls: Mapping[str, Crawl]) -> Crawl:
+    """The slowest pace, all the hosts, and each other setting from whichever table gives it."""
+    given: dict[str, object] = {}
+    for crawl in crawls.values():
+        for name, value in crawl.model_dump(exclude_unset=True, exclude={"delay_s", "hosts"}).items():
+            if given.setdefault(name, value) != value:
+                raise PalateError(f"{' and '.join(crawls)} come from one crawl, but differ in `{name}`. Give it once.")
+    given["delay_s"] = max(crawl.delay_s for crawl in crawls.values())
+    given["hosts"] = tuple(host for crawl in crawls.values() for host in crawl.hosts)
+    return Crawl.model_validate(given)
 
 
 def _crawl_asset(study: StudyConfig, shared: SharedCrawl) -> dg.AssetsDefinition:

@@ -1,10 +1,12 @@
 import json
 
 import dagster as dg
+import pytest
 
-from assets_defs.crawls import crawl_assets, crawl_jobs, crawl_names
+from assets_defs.crawls import crawl_assets, crawl_jobs, crawl_names, crawls_of
 from assets_defs.resources import resources
 from pipelines.project import Project
+from pipelines.settings import PalateError
 
 
 def study_of(folder, kind, sources):
@@ -28,6 +30,21 @@ def test_one_crawl_serves_two_tables_and_runs_twice_in_one_process(site, tmp_pat
     ]
     assert before.record.digests == after.record.digests  # So the tables downstream are skipped.
     assert second.asset_materializations_for_node("s__crawl")[0].metadata["rows of recipes"].value == 3
+
+
+def test_tables_that_share_a_crawl_share_their_settings(tmp_path):
+    start = 'crawl = "https://example.com/sitemap.xml"'
+    sources = {"recipes": f'{start}, hosts = ["a.example.com"], contact = "me"', "reviews": f"{start}, delay_s = 2"}
+
+    (shared,) = crawls_of(study_of(tmp_path, "ratings", sources))
+
+    assert (shared.plan.crawl.hosts, shared.plan.crawl.contact, shared.plan.crawl.delay_s) == (
+        ("a.example.com",),
+        "me",
+        2,
+    )
+    with pytest.raises(PalateError, match="differ in `contact`"):
+        crawls_of(study_of(tmp_path, "ratings", sources | {"reviews": f'{start}, contact = "you"'}))
 
 
 def test_the_twelve_jobs_are_offered_only_for_metacritic(site, tmp_path):
