@@ -13,8 +13,8 @@ ID_MAP = "restaurant_id,yelp_id_0,yelp_id_1\nr1,old,new\nr2,bare,\nr3,,\n"
 
 def as_file(content):
     if isinstance(content, str):
-        return File("rows.csv", content.encode())
-    return File("rows.json", "\n".join(map(json.dumps, content)).encode())
+        return File.of("rows.csv", content.encode())
+    return File.of("rows.json", "\n".join(map(json.dumps, content)).encode())
 
 
 def read(contract, layout, content, **lookups):
@@ -68,3 +68,17 @@ def test_a_lives_feed_counts_violations_however_each_file_spells_its_dates():
 def test_a_lives_feed_without_its_violations_is_not_read_as_spotless():
     with pytest.raises(PalateError, match=r"violations\.csv"):
         read(INSPECTIONS, LIVES, "business_id,score,date\n07,90,20150407\n")
+
+
+def test_a_days_violations_are_counted_once_and_not_for_the_follow_up():
+    visits = [(1, "followup"), (1, "routine"), (2, "routine"), (2, "followup")]
+    inspections = "business_id,date,type\n" + "".join(f"7,2015040{day},{kind}\n" for day, kind in visits)
+
+    rows = read(INSPECTIONS, LIVES, inspections, violations="business_id,date,code\n7,20150401,a\n7,20150401,b\n")
+
+    assert rows["violations"].fillna(-1).tolist() == [-1, 2, 0, 0]
+
+
+def test_an_undated_violation_does_not_leave_its_visit_clean():
+    with pytest.raises(PalateError, match=r"violations\.csv.*: 1\."):
+        read(INSPECTIONS, LIVES, "business_id,date\n7,20150407\n", violations="business_id,date\n7,spring\n")

@@ -83,9 +83,15 @@ def _count_violations(inspections: pd.DataFrame, lookups: Lookups) -> pd.DataFra
     def visit(rows: pd.DataFrame) -> pd.DataFrame:
         return pd.DataFrame({"id": values.ids(rows["business_id"]), "day": dates(rows["date"]).values.dt.normalize()})
 
-    found = visit(lookups["violations"]).value_counts()
-    counts = visit(inspections).join(found, on=["id", "day"])["count"]
-    return inspections.assign(violations=counts.fillna(0))
+    visits, violations = visit(inspections), visit(lookups["violations"])
+    if unplaced := violations.isna().any(axis=1).sum():  # Passing over them would make their visits look clean.
+        raise PalateError(f"Correct the rows of violations.csv without a business_id or a readable date: {unplaced:,}.")
+    counts = visits.join(violations.value_counts(), on=["id", "day"])["count"]
+    # Two visits on one day cannot be told apart. The violations go to the one that led to the follow-up.
+    kinds = values.text(inspections.reindex(columns=["type"])["type"])
+    in_order = visits.assign(is_later=kinds.str.contains("follow", case=False, na=False))
+    is_repeat = in_order.sort_values("is_later", kind="stable").duplicated(["id", "day"]).reindex(visits.index)
+    return inspections.assign(violations=counts.fillna(0).mask(is_repeat & counts.notna()))
 
 
 KEEPING_IT_FRESH: Layout = {
