@@ -10,7 +10,6 @@ from assets_defs import metadata
 from assets_defs.build import Outcome, Run, Work, build_asset
 from pipelines.project import StudyConfig
 from pipelines.settings import PalateError
-from pipelines.store.cache import digest
 from pipelines.tables.contract import Contract
 from pipelines.tables.source import File, Origin, Source, fetch
 
@@ -38,10 +37,10 @@ def table_asset(study: StudyConfig, name: str, crawl: str | None = None) -> dg.A
             lookups = {lookup: fetch(found, origin.root) for lookup, found in origin.lookups().items()}
         else:
             content = run.inputs[crawl or ""].load()[name]
-            files, lookups = [File(f"{crawl}.jsonl", content)] if content or contract.required else [], {}
+            files, lookups = [File.of(f"{crawl}.jsonl", content)] if content or contract.required else [], {}
             origin = Origin(Source(), study.project.root)
         everything = [*files, *(file for found in lookups.values() for file in found)]
-        contents = [(file.name, digest(file.content)) for file in everything]
+        contents = [(file.name, file.digest) for file in everything]
         depends_on = (
             contract,
             contents,

@@ -1,6 +1,6 @@
 """Judge a draft table: the suite's unexpected rows are the rejections, and its outcome decides if the run goes on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,21 +8,24 @@ import great_expectations as gx
 import great_expectations.expectations as gxe
 import numpy as np
 import pandas as pd
+from great_expectations.core import ExpectationSuiteValidationResult
 from great_expectations.data_context.types.base import DataContextConfig, InMemoryStoreBackendDefaults
 from great_expectations.execution_engine import pandas_execution_engine
+from great_expectations.validator.validation_statistics import calc_validation_statistics
 
 from expectations.suites import Rule, rules
 from pipelines.tables.account import PROBLEM_COLUMNS, Account, Audited, examples
+from pipelines.tables.columns import without
 from pipelines.tables.contract import Contract
 from pipelines.tables.drift import data_hash, profile
 from pipelines.tables.keys import equal_repeats, key_codes, one_row_for_each_key
 from pipelines.tables.reader import FILE, ROW, Draft, with_defaults
 
-pandas_execution_engine.HASH_THRESHOLD = (
-    0  # Hashing the frame, for a fingerprint that we never use, is 85% of the time.
-)
+# Hashing the frame, for a fingerprint that we never use, is 85% of the time.
+pandas_execution_engine.HASH_THRESHOLD = 0
 
 _LONGEST_VALUE = 120
+_EVERY_UNEXPECTED_ROW = {"result_format": "COMPLETE", "return_unexpected_index_query": False}
 
 
 @dataclass(frozen=True)
@@ -40,16 +43,15 @@ def validate(
     max_rejected: float,
     rows_before: int = 0,
 ) -> Validated:
-    """`rows_before` is how many rows the last release kept: half of that or fewer is refused."""
+    """`rows_before` is how many rows the last release kept: half of that or fewer is refused. The draft is used up."""
     contract, rows = draft.contract, draft.rows
+    read = len(rows) + len(draft.broken)
     keys = key_codes(rows, list(contract.key))
     if not contract.adds_up:
         repeats = equal_repeats(rows, keys)
-        rows, keys = rows.drop(repeats), keys.drop(repeats)
-    table_rules = rules(contract, rows, draft.unreadable, keys, parents, max_rejected)
-    suite, result, unexpected = _run_suite(contract, rows, table_rules)
-    counted = [(rule, found) for rule, found in zip(table_rules, unexpected, strict=True) if len(found)]
-    listed = [_problems(draft, rule, found) for rule, found in counted if rule.outcome != "kept"]
+        rows, keys = without(rows, repeats), keys.drop(repeats)
+    validation, counted = _judge(draft, rows, keys, parents, max_rejected)
+    listed = [_problems(draft, rows.loc[found], rule) for rule, found in counted if rule.outcome != "kept"]
     problems = pd.concat([draft.broken.assign(column="the row", outcome="rejected"), *listed], ignore_index=True)
     problems = problems.assign(table=contract.name, value=problems.value.astype("str").str[:_LONGEST_VALUE])
 
@@ -61,10 +63,10 @@ def validate(
         if rule.outcome == "blanked":
             rows.loc[found, rule.column] = None
     dropped = rows_that_are("rejected", "left out")
-    rows = one_row_for_each_key(contract, with_defaults(contract, rows.drop(dropped)), keys.drop(dropped))
+    rows = one_row_for_each_key(contract, with_defaults(contract, without(rows, dropped)), keys.drop(dropped))
     rows = rows.drop(columns=[FILE, ROW]).reset_index(drop=True)
 
-    read, rejected = len(draft.rows) + len(draft.broken), len(dropped) + len(draft.broken)
+    rejected = len(dropped) + len(draft.broken)
     last_date = rows[[one.name for one in contract.columns if one.type == "date" and not one.may_be_future]].max().max()
     account = Account(
         table=contract.name,
@@ -81,11 +83,11 @@ def validate(
     )
     bad_rows = len(rows_that_are("rejected")) + len(draft.broken)
     faults = _faults(account, problems, bad_rows, values_given, max_rejected, rows_before)
-    if not faults and not result["success"]:
-        failed = [one["expectation_config"]["kwargs"]["column"] for one in result["results"] if not one["success"]]
-        faults = [f"too many rows fail the rule on {', '.join(failed)}.{_examples(problems)}"]
+    if not faults and (failed := [one for one in validation["result"]["results"] if not one["success"]]):
+        columns = ", ".join(one["expectation_config"]["kwargs"]["column"] for one in failed)
+        faults = [f"too many rows fail the rule on {columns}.{_examples(problems)}"]
     refusal = f"{contract.name} ({', '.join(draft.files)}) is refused: {' '.join(faults)}" if faults else None
-    return Validated(rows, Audited(account, problems[PROBLEM_COLUMNS], {"suite": suite, "result": result}), refusal)
+    return Validated(rows, Audited(account, problems[PROBLEM_COLUMNS], validation), refusal)
 
 
 def quiet_context(**config: Any) -> Any:
@@ -99,30 +101,39 @@ def quiet_context(**config: Any) -> Any:
     return gx.get_context(project_config=settings, mode="ephemeral")
 
 
-def _run_suite(
-    contract: Contract, rows: pd.DataFrame, table_rules: Sequence[Rule]
-) -> tuple[dict[str, Any], dict[str, Any], list[np.ndarray]]:
-    frame = pd.DataFrame({rule.expectation.column: rule.checked for rule in table_rules}, rows.index, copy=False)
-    asset = quiet_context().data_sources.add_pandas("palate").add_dataframe_asset(contract.name)
-    batch = asset.add_batch_definition_whole_dataframe("rows").get_batch({"dataframe": frame})
-    some_rows = gxe.ExpectTableRowCountToBeBetween(min_value=1)
-    suite = gx.ExpectationSuite(contract.name, [some_rows, *(rule.expectation for rule in table_rules)])
-    result = batch.validate(suite, result_format={"result_format": "COMPLETE", "return_unexpected_index_query": False})
-    unexpected = {}
-    for one in result.results:
-        for details in one.exception_info.values():
+def _judge(
+    draft: Draft, rows: pd.DataFrame, keys: pd.Series, parents: Mapping[str, pd.DataFrame], max_rejected: float
+) -> tuple[dict[str, Any], list[tuple[Rule, np.ndarray]]]:
+    """The suite with its result, and each rule that found unexpected rows with their labels."""
+    asset = quiet_context().data_sources.add_pandas("palate").add_dataframe_asset(draft.contract.name)
+    batches = asset.add_batch_definition_whole_dataframe("rows")
+    suite, results = gx.ExpectationSuite(draft.contract.name), []
+
+    def unexpected(expectation: gxe.Expectation, frame: pd.DataFrame) -> np.ndarray:
+        batch = batches.get_batch({"dataframe": frame})
+        result = batch.validate(suite.add_expectation(expectation), result_format=_EVERY_UNEXPECTED_ROW)
+        for details in result.exception_info.values():
             if hasattr(details, "exception_message"):
-                raise RuntimeError(f"{one.expectation_config.type} could not be run: {details.exception_message}")
-        found = one.result.pop("unexpected_index_list", None) or []
-        unexpected[one.expectation_config.kwargs.get("column")] = np.array(found, int)
-        one.result.pop("unexpected_list", None)
-    return suite.to_json_dict(), result.to_json_dict(), [unexpected[rule.expectation.column] for rule in table_rules]
+                raise RuntimeError(f"{expectation.expectation_type} could not be run: {details.exception_message}")
+        results.append(result)
+        result.result.pop("unexpected_list", None)
+        return np.array(result.result.pop("unexpected_index_list", None) or [], int)
+
+    unexpected(gxe.ExpectTableRowCountToBeBetween(min_value=1), rows)
+    # A batch for each rule, because an expectation copies every column of its batch to leave out the blanks.
+    found = [
+        (rule, unexpected(rule.expectation, checked.to_frame(rule.expectation.column)))
+        for rule, checked in rules(draft.contract, rows, draft.unreadable, keys, parents, max_rejected)
+    ]
+    statistics = calc_validation_statistics(results)._asdict()
+    result = ExpectationSuiteValidationResult(statistics.pop("success"), results, suite.name, statistics=statistics)
+    validation = {"suite": suite.to_json_dict(), "result": result.to_json_dict()}
+    return validation, [(rule, labels) for rule, labels in found if len(labels)]
 
 
-def _problems(draft: Draft, rule: Rule, found: np.ndarray) -> pd.DataFrame:
-    rows = draft.rows.loc[found]
+def _problems(draft: Draft, rows: pd.DataFrame, rule: Rule) -> pd.DataFrame:
     shown = rows[rule.column].astype("str").str.removesuffix(".0")
-    value = draft.unreadable[rule.column].reindex(found).fillna(shown).fillna("")
+    value = draft.unreadable[rule.column].reindex(rows.index).fillna(shown).fillna("")
     place = {"file": np.array(draft.files)[rows[FILE]], "row": rows[ROW], "column": rule.column}
     return pd.DataFrame(place | {"value": value, "reason": rule.reason, "outcome": rule.outcome})
 

@@ -76,7 +76,7 @@ def _layout(candidates: Sequence[str], paths: Sequence[Path], folder: Path, root
 
 
 def _headers(path: Path) -> list[str]:
-    return [str(header).strip() for header in read_cells(File(path.name, path.read_bytes()), Source()).frame.columns]
+    return [str(header).strip() for header in read_cells(File.of(path.name, path.read_bytes()), Source()).frame.columns]
 
 
 def _assign(kind: str, headers: Mapping[str, list[str]]) -> list[Match]:

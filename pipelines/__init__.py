@@ -13,6 +13,7 @@ _QUIET_DEFAULTS = {
     "MLFLOW_LOGGING_LEVEL": "ERROR",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",  # By default a server that is down is retried for four minutes.
+    "MIMALLOC_PURGE_DELAY": "0",  # Or Arrow keeps the memory of each freed column, which NumPy cannot reuse.
     "ORT_DISABLE_TELEMETRY": "1",
     "OMP_WAIT_POLICY": "passive",  # Spinning threads slow boosting a hundredfold when cores are shared.
 }

@@ -30,7 +30,7 @@ def read_rows(path: str, headers: Collection[str]) -> pd.DataFrame:
     if path != "-" and not Path(path).is_file():
         raise PalateError(f"There is no file {path}.")
     return whole_rows(
-        File("stdin", sys.stdin.buffer.read()) if path == "-" else File(path, Path(path).read_bytes()), headers
+        File.of("stdin", sys.stdin.buffer.read()) if path == "-" else File.of(path, Path(path).read_bytes()), headers
     )
 
 

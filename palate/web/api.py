@@ -66,7 +66,7 @@ def _answer(served: Served, method: Method) -> pd.DataFrame:
     given = from_query(method, request.args.lists())
     if request.method == "POST" and request.mimetype in ("text/csv", "multipart/form-data") and method.shaped("rows"):
         content = request.files["file"].read() if "file" in request.files else request.get_data()
-        rows = whole_rows(File("the file", content), method.named)  # Read as plain CSV, so nothing is unpacked.
+        rows = whole_rows(File.of("the file", content), method.named)  # Read as plain CSV, so nothing is unpacked.
         check_size(method, [{ROWS: rows}])
         return answer_file(served.study, method, rows, given)
     if request.method == "POST":

@@ -7,6 +7,7 @@ from collections.abc import Iterator, MutableMapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import timedelta
+from types import SimpleNamespace
 from typing import Any
 
 from pipelines.settings import PalateError
@@ -18,8 +19,11 @@ _GRACE = timedelta(minutes=10)  # A value is written before the record that name
 _DIGEST_LENGTH = 64
 
 
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+def digest(*pieces: bytes | memoryview) -> str:
+    found = hashlib.sha256()
+    for piece in pieces:
+        found.update(piece)
+    return found.hexdigest()
 
 
 @dataclass(frozen=True)
@@ -36,26 +40,29 @@ class Cache:
     folder: Folder
 
     def put(self, value: Any) -> str:
-        content = pickle.dumps(value, protocol=5)
-        self.folder.write(f"values/{(name := digest(content))}", content)
+        pieces: list[memoryview] = []  # They point into the value's own arrays, so a large table is not copied.
+        sink = SimpleNamespace(write=lambda piece: pieces.append(pickle.PickleBuffer(piece).raw()))
+        pickle.dump(value, sink, protocol=5)
+        self.folder.write(f"values/{(name := digest(*pieces))}", *pieces)
         return name
 
     def get(self, name: str) -> Any:
-        if (content := self._whole(name)) is None:
+        if not self._is_whole(name):
             raise PalateError(
                 f"The cached file {self.folder.path}/values/{name} is damaged. Run the study to remake it."
             )
-        return pickle.loads(content)
+        with self.folder.opened(f"values/{name}") as file:
+            return pickle.load(file)
 
     def is_whole(self, record: Record) -> bool:
-        return all(self._whole(name) is not None for name in record.digests.values())
+        return all(map(self._is_whole, record.digests.values()))
 
-    def _whole(self, name: str) -> bytes | None:
+    def _is_whole(self, name: str) -> bool:
         try:
-            content = self.folder.read(f"values/{name}")
+            with self.folder.opened(f"values/{name}") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest() == name
         except FileNotFoundError:
-            return None
-        return content if digest(content) == name else None
+            return False
 
     def remember(self, record: Record, run_id: str) -> None:
         records, values = self.folder / "records", self.folder / "values"
@@ -110,7 +117,7 @@ class Checkpoints(MutableMapping[str, Any]):
 
     def __setitem__(self, name: str, value: Any) -> None:
         content = pickle.dumps(value, protocol=5)
-        self._folder.write(digest(name.encode()), digest(content).encode() + content)
+        self._folder.write(digest(name.encode()), digest(content).encode(), content)
 
     def __delitem__(self, name: str) -> None:
         self._folder.remove(digest(name.encode()))

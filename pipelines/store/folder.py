@@ -2,10 +2,12 @@
 
 import os
 import uuid
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
@@ -43,17 +45,22 @@ class Folder:
         with reaching(self.path):
             return self.system.cat_file(f"{self.path}/{name}")
 
-    def write(self, name: str, content: bytes) -> None:
+    @contextmanager
+    def opened(self, name: str) -> Iterator[Any]:
+        with reaching(self.path), self.system.open(f"{self.path}/{name}") as file:
+            yield file
+
+    def write(self, name: str, *pieces: bytes | memoryview) -> None:
         if not self.is_local:
             with reaching(self.path):  # An object store shows only finished uploads.
-                self.system.pipe_file(f"{self.path}/{name}", content)
+                self.system.pipe_file(f"{self.path}/{name}", b"".join(pieces))
             return
         target = Path(self.path, name)
         target.parent.mkdir(parents=True, exist_ok=True)
         draft = target.with_name(f".{uuid.uuid4().hex}.part")
         try:
             with draft.open("wb") as file:
-                file.write(content)
+                file.writelines(pieces)
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(target)

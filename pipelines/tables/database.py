@@ -92,7 +92,7 @@ def read_source(source: Source, root: Path) -> File:
         else:
             result = db.execute(_whole_table(db, source.table or ""), execution_options={"stream_results": True})
         with result:
-            return File(f"{source.table or 'query'}.parquet", as_parquet(result))
+            return File.of(f"{source.table or 'query'}.parquet", as_parquet(result))
 
 
 def as_parquet(result: sa.Result[Any]) -> bytes:

@@ -11,13 +11,14 @@ import pyarrow as pa
 from pipelines.tables.contract import Contract
 
 _SKETCH_ROWS = 100_000
+_HASHED_AT_ONCE = 2**17
 _MOST_LEVELS = 30
 _QUANTILES = np.linspace(0.005, 0.995, 100)
 
 
 def profile(contract: Contract, rows: pd.DataFrame) -> dict[str, dict[str, Any]]:
     """Each column's share of blanks, with quantiles of a number or the shares of a category's levels."""
-    rows = rows.sample(min(len(rows), _SKETCH_ROWS), random_state=0)
+    rows = rows[np.random.default_rng(0).random(len(rows)) * len(rows) < _SKETCH_ROWS]
     types = {column.name: column.type for column in contract.columns}
     sketches: dict[str, dict[str, Any]] = {}
     for name, column in rows.items():
@@ -33,9 +34,9 @@ def profile(contract: Contract, rows: pd.DataFrame) -> dict[str, dict[str, Any]]
 
 def data_hash(rows: pd.DataFrame) -> str:
     found = hashlib.sha256()
-    for name, column in rows.items():
+    for start in range(0, len(rows), _HASHED_AT_ONCE):
         content = pa.BufferOutputStream()
-        table = pa.table({name: column}).combine_chunks()
+        table = pa.table(dict(rows.iloc[start : start + _HASHED_AT_ONCE].items())).combine_chunks()
         with pa.ipc.new_stream(content, table.schema) as stream:
             stream.write_table(table)
         found.update(content.getvalue())

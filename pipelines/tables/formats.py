@@ -21,6 +21,7 @@ from fsspec.compression import compr
 from fsspec.utils import infer_compression
 
 from pipelines.settings import PalateError
+from pipelines.tables.columns import without
 from pipelines.tables.source import File, Source
 from pipelines.tables.values import DecimalMark, numbers
 
@@ -49,29 +50,32 @@ def plain(header: Any) -> str:
 def read_cells(file: File, source: Source, headers: Collection[str] = ()) -> Cells:
     """`headers` are the ones hoped for, which tell the header row from titles above it."""
     try:
-        content, name = file.content, PurePath(file.name.lower())
-        if compression := infer_compression(str(name)):
-            content, name = compr[compression](io.BytesIO(content), mode="rb").read(), name.with_suffix("")
-        if name.suffix == ".parquet":
-            cells = _parquet(content)
-        elif name.suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
-            cells = _workbook(content, source.sheet, headers)
-        elif name.suffix in (".json", ".jsonl", ".ndjson"):
-            cells = _json(_decode(content, source))
+        name = PurePath(file.name.lower())
+        ending = (name.with_suffix("") if infer_compression(name.name) else name).suffix
+        if ending == ".parquet":
+            cells = _parquet(_unpacked(file))
+        elif ending in (".xlsx", ".xlsm", ".xls", ".ods"):
+            cells = _workbook(_unpacked(file), source.sheet, headers)
+        elif ending in (".json", ".jsonl", ".ndjson"):
+            cells = _json(_as_utf8(file, source).decode())
         else:
-            cells = _delimited(_decode(content, source), headers)
+            cells = _delimited(_as_utf8(file, source), headers)
         _check_limits(cells.frame)
     except (*_DAMAGE, PalateError) as error:
         raise PalateError(f"{file.name} cannot be read: {error}") from error
     return replace(cells, frame=cells.frame.iloc[:-1]) if _ends_with_totals(cells.frame) else cells
 
 
-def _decode(content: bytes, source: Source) -> str:
+def _unpacked(file: File) -> bytes:
+    return compr[infer_compression(file.name.lower())](io.BytesIO(file.read()), mode="rb").read()
+
+
+def _as_utf8(file: File, source: Source) -> bytes:
     from bs4 import UnicodeDammit
 
     known = [source.encoding] if source.encoding else []
-    text = UnicodeDammit(content, known, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    text = UnicodeDammit(_unpacked(file), known, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    return text.encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def _parquet(content: bytes) -> Cells:
@@ -112,18 +116,19 @@ def _json(text: str) -> Cells:
     return Cells(pd.DataFrame(list(records.values()), list(records), dtype=object), broken)
 
 
-def _delimited(text: str, headers: Collection[str]) -> Cells:
+def _delimited(content: bytes, headers: Collection[str]) -> Cells:
     from clevercsv import Detector
 
-    if "\0" in text:
+    if b"\0" in content:
         raise PalateError("it is not text. If it is Parquet or a workbook, give it that ending.")
+    text = content[: 4 * LONGEST_FIELD].decode(errors="ignore")  # The cut may fall inside a character.
     sample = text[: max(text.rfind("\n", 0, _SAMPLE_CHARACTERS), 0) or _SAMPLE_CHARACTERS]
     dialect = Detector().detect(
         sample.replace("'", "").replace("\\", ""), delimiters=[",", ";", "\t", "|"], method="consistency"
     )
     delimiter = (dialect and dialect.delimiter) or ","
     csv.field_size_limit(LONGEST_FIELD)
-    lines = io.StringIO(text[: 4 * LONGEST_FIELD])
+    lines = io.StringIO(text)
     top = [(row, lines.tell()) for row in islice(csv.reader(lines, delimiter=delimiter), _HEADER_WITHIN_ROWS)]
     header = _header_row([row for row, _ in top], headers)
     names, body_start = top[header]
@@ -136,9 +141,10 @@ def _delimited(text: str, headers: Collection[str]) -> Cells:
         return "skip"
 
     places = [str(place) for place in range(len(names))]
-    closing_row = "\n" + delimiter * (len(names) - 1) + "\n"  # An open quote would swallow it.
-    table = pa.csv.read_csv(
-        pa.py_buffer((text[body_start:] + closing_row).encode()),
+    closing_row = delimiter * (len(names) - 1) + "\n"  # An open quote would swallow it.
+    content += b"\n" * (not content.endswith(b"\n")) + closing_row.encode()
+    frame = pa.csv.read_csv(
+        pa.py_buffer(content)[len(text[:body_start].encode()) :],
         pa.csv.ReadOptions(column_names=places, use_threads=False, block_size=16 * LONGEST_FIELD),
         pa.csv.ParseOptions(
             delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
@@ -146,14 +152,17 @@ def _delimited(text: str, headers: Collection[str]) -> Cells:
         pa.csv.ConvertOptions(
             column_types=dict.fromkeys(places, pa.large_string()), null_values=[""], strings_can_be_null=True
         ),
-    )
-    rows = pd.RangeIndex(header + 2, header + 2 + len(table) + len(ragged))
-    frame = table.to_pandas().set_axis(rows.drop(list(ragged)) if ragged else rows)
+    ).to_pandas()
+    del content
+    rows = pd.RangeIndex(header + 2, header + 2 + len(frame) + len(ragged))
+    frame.index = rows.drop(list(ragged)) if ragged else rows
     run_on = [row for row, line in ragged.items() if line.count('"') % 2 and "\n" in line]
     if run_on or rows[-1] in ragged or frame.iloc[-1].notna().any():
         raise PalateError(f"a quote opened in row {min([*run_on, rows[-1]])} is never closed.")
     repeats_header = frame[frame["0"] == names[0]].eq(names).all(axis=1)
-    frame = frame.drop(repeats_header.index[repeats_header]).dropna(how="all")
+    frame = frame.iloc[:-1]
+    unwanted = repeats_header.index[repeats_header].union(frame.index[frame.isna().all(axis=1)])
+    frame = without(frame, unwanted)
     reason = f"does not have the header's {len(names)} cells"
     broken = {row: (line, reason) for row, line in ragged.items() if line.strip(f"{delimiter} \t\x1a")}
     return Cells(frame.set_axis(names, axis=1), broken, delimiter)

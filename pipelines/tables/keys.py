@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from pipelines.tables.columns import without
 from pipelines.tables.contract import Contract
 from pipelines.tables.reader import FILE, ROW
 
@@ -14,26 +15,35 @@ def key_codes(rows: pd.DataFrame, columns: list[str]) -> pd.Series:
         part, distinct = pd.factorize(rows[name])
         if (int(codes.max(initial=0)) + 1) * len(distinct) >= 2**53:
             codes = pd.factorize(codes)[0]
-        codes, whole = codes * len(distinct) + part, whole & (part >= 0)
-    return pd.Series(codes, rows.index, float).where(whole)
+        codes *= len(distinct)
+        codes += part
+        whole &= part >= 0
+    return pd.Series(np.where(whole, codes, np.nan), rows.index, copy=False)
+
+
+def _shared(keys: pd.Series) -> pd.Series:
+    """The keys that several rows have. Sorting finds them in a quarter of the memory that hashing takes."""
+    ordered = np.sort(keys.to_numpy())
+    return keys[keys.isin(ordered[1:][ordered[1:] == ordered[:-1]])]
 
 
 def equal_repeats(rows: pd.DataFrame, keys: pd.Series) -> pd.Index:
     """The rows that say again what an earlier row of their file said."""
-    shared = rows[keys.notna() & keys.duplicated(keep=False)].drop(columns=ROW)
+    shared = rows.loc[_shared(keys).index].drop(columns=ROW)
     return shared.index[shared.astype("str").duplicated()]
 
 
 def one_row_for_each_key(contract: Contract, rows: pd.DataFrame, keys: pd.Series) -> pd.DataFrame:
-    """The latest file that has a key wins. Its rows of that key add up, where the contract says so."""
-    keyed = keys.dropna()
-    shared = keyed[keyed.duplicated(keep=False)]
+    """The latest file with a key wins. Its rows of that key add up, where the contract says so. `rows` is used up."""
+    shared = _shared(keys)
     files = rows[FILE][shared.index]
     latest = shared[files == files.groupby(shared).transform("max")]
     first = latest.index[~latest.duplicated()]
     for name in contract.adds_up:
-        rows.loc[first, name] = rows[name][latest.index].groupby(latest, sort=False).sum(min_count=1).to_numpy()
-    return rows.drop(shared.index.difference(first))
+        totals = rows[name][latest.index].groupby(latest, sort=False).sum(min_count=1)
+        if totals.notna().any():
+            rows.loc[first, name] = totals.to_numpy()
+    return without(rows, shared.index.difference(first))
 
 
 def sampled(contract: Contract, rows: pd.DataFrame, share: float) -> pd.DataFrame:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pipelines.settings import PalateError, unknown
 from pipelines.tables import values
+from pipelines.tables.columns import stacked
 from pipelines.tables.contract import Column, Contract
 from pipelines.tables.dates import DATE, dates
 from pipelines.tables.formats import Cells, plain, read_cells
@@ -18,7 +19,6 @@ from pipelines.tables.source import File, Source
 
 FILE, ROW = "_file", "_row"
 KINDS = {"number": "a number", "integer": "a whole number", "flag": "yes or no", "date": "a date", "list": "a list"}
-_DTYPES = {"id": "str", "text": "str", "date": DATE, "list": values.LIST}
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def read_table(
         name: pd.concat([_tidy_headers(read_cells(file, source).frame) for file in found], ignore_index=True)
         for name, found in (lookups or {}).items()
     }
-    files = list({file.content: file for file in files}.values())  # The same export under two names counts once.
+    files = list({file.digest: file for file in files}.values())  # The same export under two names counts once.
     if contract.keeps_extra_columns:
         contract = _settled(
             contract, read_cells(files[-1], source, [*contract.names, *mapping.values()]).frame, mapping
@@ -62,19 +62,20 @@ def read_table(
             if layout and layout.reshape:
                 cells = replace(cells, frame=layout.reshape(_tidy_headers(cells.frame), others))
             numbers = cells.frame.index.to_numpy(np.int32)
-            cells = replace(cells, frame=cells.frame.set_axis(pd.RangeIndex(start, start := start + len(numbers))))
+            cells.frame.index = pd.RangeIndex(start, start := start + len(numbers))
             typed = _type_cells(contract, cells, mapping, source)
         except KeyError as error:
             raise PalateError(f"{file.name}: this layout needs {error}, which is missing.") from error
         except PalateError as error:
             raise PalateError(f"{file.name}: {error}") from error
-        frame = pd.DataFrame({name: column.values for name, column in typed.items()})
-        frames.append(frame.assign(**{FILE: np.int32(place), ROW: numbers}))
         unreadable.append({name: column.unreadable.astype("str") for name, column in typed.items()})
+        columns = {name: typed.pop(name).values for name in contract.names}
+        frames.append(pd.DataFrame(columns | {FILE: np.int32(place), ROW: numbers}, copy=False))
+        del columns
         broken += [(file.name, row, line, reason) for row, (line, reason) in cells.broken.items()]
     by_column = {name: pd.concat([found[name] for found in unreadable]) for name in contract.names}
     broken_rows = pd.DataFrame(broken, columns=["file", "row", "value", "reason"])
-    return Draft(contract, pd.concat(frames), [file.name for file in files], by_column, broken_rows)
+    return Draft(contract, stacked(frames), [file.name for file in files], by_column, broken_rows)
 
 
 def coerce(contract: Contract, frame: pd.DataFrame) -> pd.DataFrame:
@@ -97,7 +98,10 @@ def empty(contract: Contract) -> pd.DataFrame:
 
 
 def with_defaults(contract: Contract, rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.fillna({column.name: column.default for column in contract.columns if column.default is not None})
+    for column in contract.columns:
+        if column.default is not None:
+            rows[column.name] = rows[column.name].fillna(column.default)
+    return rows
 
 
 def _settled(contract: Contract, frame: pd.DataFrame, mapping: Mapping[str, str]) -> Contract:
@@ -118,20 +122,29 @@ def _tidy_headers(frame: pd.DataFrame) -> pd.DataFrame:
 def _type_cells(
     contract: Contract, cells: Cells, mapping: Mapping[str, str], source: Source
 ) -> dict[str, values.Typed]:
+    """The cells are used up, so that each column's text is freed once it is typed."""
     found = _match_columns(contract, cells.frame, mapping, source)
-    numeric = [found[c.name] for c in contract.columns if c.name in found and c.type in ("number", "integer")]
+    for header in cells.frame.columns.unique():
+        del cells.frame[header]
+    numeric = (found[c.name] for c in contract.columns if c.name in found and c.type in ("number", "integer"))
     decimal = source.decimal or values.decimal_mark(numeric, commas_are_likely=cells.delimiter == ";")
     typed = {}
     for column in contract.columns:
         try:
             if column.name in found:
-                typed[column.name] = _type_column(column, found[column.name], decimal, source)
+                typed[column.name] = _type_column(column, found.pop(column.name), decimal, source)
             else:
-                blank = pd.Series(None, cells.frame.index, _DTYPES.get(column.type, "float64"))
-                typed[column.name] = values.Typed(blank, blank[:0])
+                typed[column.name] = values.Typed.whole(_blanks(column, cells.frame.index))
         except PalateError as error:
             raise PalateError(f"in {column.name}, {error}") from error
     return typed
+
+
+def _blanks(column: Column, index: pd.Index) -> pd.Series:
+    if column.type in ("id", "text", "list"):
+        return pd.Series(None, index, values.LIST if column.type == "list" else "str")
+    blank = np.array(None, DATE if column.type == "date" else float)
+    return pd.Series(np.broadcast_to(blank, len(index)), index, copy=False)  # It takes no memory, and is read-only.
 
 
 def _match_columns(
@@ -175,9 +188,9 @@ def _advice(column: Column, wanted: str, headers: Sequence[str]) -> str:
 def _type_column(column: Column, cells: pd.Series, decimal: values.DecimalMark, source: Source) -> values.Typed:
     match column.type:
         case "id":
-            return values.Typed(values.ids(cells), cells[:0])
+            return values.Typed.whole(values.ids(cells))
         case "text":
-            return values.Typed(values.text(cells), cells[:0])
+            return values.Typed.whole(values.text(cells))
         case "flag":
             return values.flags(cells)
         case "date":

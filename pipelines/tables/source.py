@@ -1,10 +1,12 @@
 """Where a table's rows come from."""
 
 import codecs
+import hashlib
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import fsspec
 from pydantic import Field, field_validator, model_validator
@@ -55,7 +57,13 @@ class Source(Settings):
 @dataclass(frozen=True)
 class File:
     name: str
-    content: bytes
+    digest: str
+    read: Callable[[], bytes]
+    """Called when the content is needed, so that a large file is not in memory beside its rows."""
+
+    @classmethod
+    def of(cls, name: str, content: bytes) -> Self:
+        return cls(name, hashlib.sha256(content).hexdigest(), lambda: content)
 
 
 def matching(pattern: str, root: Path) -> list[fsspec.core.OpenFile]:
@@ -83,13 +91,23 @@ def fetch(files: list[fsspec.core.OpenFile], root: Path) -> list[File]:
     def name(path: Path) -> str:
         return path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name
 
-    def read(file: fsspec.core.OpenFile) -> File:
+    def fetched(file: fsspec.core.OpenFile) -> File:
         path = file.path.partition("?")[0] if "://" in file.path else file.path  # A URL's query may be its key.
-        with reaching(path):
-            return File(name(Path(path)), file.fs.cat_file(file.path))
+
+        def content() -> bytes:
+            with reaching(path):
+                return file.fs.cat_file(file.path)
+
+        def read() -> bytes:
+            if hashlib.sha256(now := content()).hexdigest() != digest:
+                raise PalateError("it changed during the run. Run again once it is whole.")
+            return now
+
+        digest = hashlib.sha256(content()).hexdigest()
+        return File(name(Path(path)), digest, read)
 
     try:
-        return list(map(read, files))
+        return list(map(fetched, files))
     except PermissionError as error:
         raise PalateError(f"{error.filename or error} cannot be read: permission denied.") from error
 

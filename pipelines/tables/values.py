@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Literal, get_args
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 import pandas as pd
@@ -49,6 +49,10 @@ class Typed:
     unreadable: pd.Series
     """The cells that held something else. They are blank in `values`."""
 
+    @classmethod
+    def whole(cls, values: pd.Series) -> Self:
+        return cls(values, pd.Series([], pd.RangeIndex(0), "str"))
+
     def strictly(self, demand: str) -> pd.Series:
         if len(self.unreadable):
             raise PalateError(
@@ -78,7 +82,7 @@ def by_distinct(cells: pd.Series, parse: Callable[[str], Any], dtype: str) -> Ty
     written = [(text if text.isascii() else text.translate(_FROM_FULL_WIDTH)).strip() for text in distinct.tolist()]
     is_blank = np.array([*(text.lower() in _NO_VALUE for text in written), True])  # The last is for code -1.
     parsed = pd.Series([*map(parse, written), None], dtype=dtype).to_numpy()
-    return Typed(pd.Series(parsed[codes], cells.index), cells[(pd.isna(parsed) & ~is_blank)[codes]])
+    return Typed(pd.Series(parsed[codes], cells.index, copy=False), cells[(pd.isna(parsed) & ~is_blank)[codes]])
 
 
 def numbers(cells: pd.Series, decimal: DecimalMark | None = None) -> Typed:
@@ -117,7 +121,7 @@ def decimal_mark(columns: Iterable[pd.Series], commas_are_likely: bool = False) 
 
 def flags(cells: pd.Series) -> Typed:
     if types.is_bool_dtype(cells):
-        return Typed(cells.astype(float), cells[:0])
+        return Typed.whole(cells.astype(float))
     return by_distinct(cells, lambda written: _FLAGS.get(written.lower()), "float64")
 
 

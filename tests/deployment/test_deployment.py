@@ -87,7 +87,7 @@ def test_a_sqlite_column_may_change_its_type(tmp_path, monkeypatch):
     monkeypatch.setattr(database, "BATCH_ROWS", 1)
     with closing(sqlite3.connect(tmp_path / "shop.db")) as db:
         db.executescript("CREATE TABLE t (a, b); INSERT INTO t VALUES (1, 1), (NULL, 2.5), ('many', 3)")
-    rows = from_parquet(database.read_source(Source(url="sqlite:///shop.db", table="t"), tmp_path).content)
+    rows = from_parquet(database.read_source(Source(url="sqlite:///shop.db", table="t"), tmp_path).read())
     assert rows.fillna("").to_dict("list") == {"a": ["1", "", "many"], "b": [1, 2.5, 3]}
 
 

@@ -63,7 +63,7 @@ def test_mlflow_has_every_candidate_and_serves_the_same_model(study, demo):
 
 def test_the_foodcom_layout_splits_nutrition_and_reads_zero_as_unrated():
     def read(contract, text):
-        return read_table(contract, [File("a.csv", text.encode())], Source(), LAYOUTS["foodcom"][contract.name]).rows
+        return read_table(contract, [File.of("a.csv", text.encode())], Source(), LAYOUTS["foodcom"][contract.name]).rows
 
     recipes = read(
         RECIPES, "id,nutrition,steps\n1,\"[51.5, 1.0, 130.0, 3.0, 4.0, 5.0, 6.0]\",\"['mix', 'bake']\"\n2,,\n"

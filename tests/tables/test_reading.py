@@ -39,7 +39,7 @@ TEXT = CLEAN.to_csv(index=False)
 
 
 def read(content, name="shops.csv", **source):
-    return read_table(SHOPS, [File(name, content.encode() if isinstance(content, str) else content)], Source(**source))
+    return read_table(SHOPS, [File.of(name, content.encode() if isinstance(content, str) else content)], Source(**source))
 
 
 def saved(write, frame=CLEAN, **options):

@@ -14,7 +14,7 @@ from pipelines.tables.source import File, Source
 
 
 def judge(contract, *texts, parents=None, max_rejected=1, **options):
-    files = [File(f"week-{number}.csv", text.encode()) for number, text in enumerate(texts, 1)]
+    files = [File.of(f"week-{number}.csv", text.encode()) for number, text in enumerate(texts, 1)]
     validated = validate(read_table(contract, files, Source()), parents or {}, max_rejected=max_rejected, **options)
     account = validated.audited.account
     assert account.read == account.kept + account.repeats + account.rejected

@@ -10,6 +10,7 @@ from scipy import sparse
 from pipelines.recommend.histories import Histories, Indices
 from pipelines.recommend.ranking import long_tail
 from pipelines.settings import PalateError
+from pipelines.tables.columns import without
 from pipelines.tables.contract import has
 
 ANONYMOUS = -1
@@ -45,15 +46,14 @@ class Shop:
 
 
 def build_shop(purchases: pd.DataFrame, products: pd.DataFrame) -> Shop:
-    """Everything is sorted by id, so the order of the rows makes no difference."""
+    """Everything is sorted by id, so the order of the rows makes no difference. `purchases` is used up."""
     returned = purchases.quantity <= 0
     if returned.all():
         raise PalateError("No line of purchases has a quantity above 0. Check which column holds the quantity.")
-    if returned.any():
-        purchases = purchases[~returned]
-    order, order_ids = _numbered(purchases.order_id)
-    item, sold = _numbered(purchases.product_id)
-    customer, customers = _numbered(purchases.customer_id)
+    purchases = without(purchases, purchases.index[returned])
+    order, order_ids = _numbered(purchases.pop("order_id"))
+    item, sold = _numbered(purchases.pop("product_id"))
+    customer, customers = _numbered(purchases.pop("customer_id"))
 
     by_order = pd.Series(customer).where(customer != ANONYMOUS).groupby(order).agg(["min", "max"])
     # An order that names two customers goes to the first, which may leave the other with none.

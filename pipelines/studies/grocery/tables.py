@@ -53,10 +53,13 @@ PRODUCTS = Contract(
 
 
 def _look_up(rows: "pd.DataFrame", table: "pd.DataFrame", key: str, columns: list[str]) -> "pd.DataFrame":
+    import pandas as pd
+
     from pipelines.tables.values import ids
 
+    place, distinct = pd.factorize(ids(rows[key]), use_na_sentinel=False)
     found = table[table.columns.intersection(columns)].set_axis(ids(table[key]))
-    found = found[~found.index.duplicated(keep="last")].reindex(ids(rows[key])).set_axis(rows.index)
+    found = found[~found.index.duplicated(keep="last")].reindex(distinct).take(place).set_axis(rows.index)
     return rows.assign(**{name: found[name] for name in found})
 
 
