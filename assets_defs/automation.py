@@ -69,7 +69,7 @@ def _files_state(study: StudyConfig) -> str:
 def failure_webhook(project: Project) -> set[dg.HookDefinition]:
     @dg.failure_hook(name="webhook")
     def post(context: dg.HookContext) -> None:
-        error = context.op_exception
+        error = str(context.op_exception).partition("\n")[0]  # The lines below it quote the data.
         text = redacted(f"Palate: {context.op.name.replace('__', '/')} failed. {error}")
         body = {"text": text.replace("&", "&amp;").replace("<", "&lt;"), "run_id": context.run_id, "time": time.time()}
         request = urllib.request.Request(

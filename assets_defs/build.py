@@ -23,7 +23,7 @@ from pipelines.studies.settings import StudySettings
 log = logging.getLogger("palate")
 
 _CODE_PACKAGES = ("pipelines", "expectations", "assets_defs")
-_LIBRARIES = ("numpy", "pandas", "pyarrow", "scipy", "scikit-learn", "lightgbm")
+_LIBRARIES = ("numpy", "pandas", "pyarrow", "scipy", "scikit-learn", "lightgbm", "statsmodels", "gensim", "implicit")
 _RETRIES = 2
 _RETRY_WAIT_S = 3
 

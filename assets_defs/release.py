@@ -9,7 +9,6 @@ from assets_defs.automation import freshness
 from assets_defs.build import Outcome, Run, Work, build_asset, code_version
 from assets_defs.resources import paperwork
 from pipelines.project import StudyConfig
-from pipelines.settings import PalateError, unknown
 from pipelines.store.cache import digest
 from pipelines.store.folder import Folder
 from pipelines.studies.deliver import deliver
@@ -76,7 +75,12 @@ def _publish(run: Run, parts: Sequence[str]) -> Outcome:
     releases, provenance = run.study.releases, _provenance(run)
     release = releases.newest()
     # The newest release is compared, not the current one, so that an unchanged run does not undo a rollback.
-    is_new = run.options.force or not release or release.manifest["fingerprint"] != provenance["fingerprint"]
+    is_new = (
+        run.options.force
+        or not release
+        or not release.is_whole()
+        or release.manifest["fingerprint"] != provenance["fingerprint"]
+    )
     if is_new:
         releases.publish(*_compose(run, parts, provenance), keep=run.settings.keep_releases)
     release = releases.current()
@@ -111,12 +115,7 @@ def _compose(
     from pipelines.studies.publish import compose
 
     parts = [run.inputs[name].load() for name in names]
-    searched = {
-        trial.candidate.family for part in parts for search in part.searches.values() for trial in search.trials
-    }
-    for family in run.settings.grid.keys() - searched if searched else ():
-        raise PalateError(f"grid: {unknown('family of models', family, searched)}")
-    previous = None if notice else run.study.releases.current()
+    previous = None if notice else run.study.releases.whole_current()
     return compose(
         run.study.name,
         run.settings,

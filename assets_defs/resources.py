@@ -17,9 +17,7 @@ class Options(dg.ConfigurableResource[Any]):
     """What the Launchpad and `palate run` can change for one run."""
 
     force: bool = Field(default=False, description="Redo work that has not changed.")
-    accept_shrink: bool = Field(
-        default=False, description="Accept a table that has half the rows of the last release, or fewer."
-    )
+    accept_shrink: bool = Field(default=False, description="Accept a table that has lost half its rows, or a column.")
     sample: float | None = Field(
         default=None, description="Try the study on this share of its data, and publish nothing."
     )

@@ -8,9 +8,10 @@ A parameter names another step, one of the study's tables, one of its settings, 
 """
 
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import dagster as dg
@@ -18,6 +19,7 @@ import dagster as dg
 from assets_defs import metadata
 from assets_defs.build import Outcome, Run, Work, build_asset
 from pipelines.project import StudyConfig
+from pipelines.studies.kinds import open_study
 
 if TYPE_CHECKING:
     from pipelines.report.part import Part
@@ -52,11 +54,18 @@ def step_asset(study: StudyConfig, one: Step, assets: Collection[str]) -> dg.Ass
                 value = one.function(**{name: _argument(run, name) for name in parameters})
             return Outcome(value, metadata.describe(value))
 
-        settings = [name for name in parameters if name in type(run.settings).model_fields and name not in assets]
-        return Work(do, {name: getattr(run.settings, name) for name in settings})
+        names = [name for name in parameters if name in type(run.settings).model_fields and name not in assets]
+        settings = {name: getattr(run.settings, name) for name in names}
+        return Work(do, (settings, _model_files(study.project.root, settings) if "project" in parameters else None))
 
     upstream = [name for name in parameters if name in assets]
     return build_asset(study, one.name, plan, description=inspect.getdoc(one.function) or "", upstream=upstream)
+
+
+def _model_files(root: Path, settings: Mapping[str, Any]) -> list[tuple[str, int, float]]:
+    """The files of each folder that a setting names, so that a replaced model is noticed."""
+    files = (file for name in settings.values() if isinstance(name, str) for file in (root / name).rglob("*.*"))
+    return sorted((file.name, file.stat().st_size, file.stat().st_mtime) for file in files)
 
 
 def _cluster(scheduler: str | None) -> AbstractContextManager[None]:
@@ -76,7 +85,8 @@ def _argument(run: Run, name: str) -> Any:
         return empty(run.study.contracts[name])
     match name:
         case "previous":
-            return None if run.options.sample else run.study.current()
+            release = None if run.options.sample else run.study.releases.whole_current()
+            return open_study(release) if release else None
         case "project":
             return run.study.project.root
         case "scratch":

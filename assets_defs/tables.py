@@ -14,9 +14,7 @@ from pipelines.tables.contract import Contract
 from pipelines.tables.source import File, Origin, Source, fetch
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from expectations.validation import Validated
+    from pipelines.tables.account import Account
 
 log = logging.getLogger("palate")
 
@@ -78,15 +76,21 @@ def own_files(contract: Contract, origin: Origin) -> list[File]:
 def _outcome(
     run: Run, contract: Contract, origin: Origin, files: list[File], lookups: Mapping[str, list[File]]
 ) -> Outcome:
+    from pipelines.tables.account import ACCEPT_SHRINK
     from pipelines.tables.keys import sampled
-    from pipelines.tables.reader import empty
+    from pipelines.tables.reader import empty, read_table
 
+    before = _last_account(run, contract.name)
     if not files:
-        return Outcome(empty(contract), {"dagster/row_count": 0, "note": "The source has no such table."})
+        gone = before and f"{contract.name} is gone, and the last release had {before.kept:,} rows. {ACCEPT_SHRINK}"
+        return Outcome(empty(contract), {"dagster/row_count": 0, "note": "The source has no such table."}, refusal=gone)
     parents = {name: stored.load() for name, stored in run.inputs.items() if name in run.study.contracts}
-    validated = _validate(
-        run, contract, origin, files, lookups, {name: rows for name, rows in parents.items() if len(rows)}
-    )
+    parents = {name: rows for name, rows in parents.items() if len(rows)}
+    draft = read_table(contract, files, origin.source, origin.layout, lookups)
+
+    from expectations.validation import validate  # Only now: it is slow to import, and the reading may have failed.
+
+    validated = validate(draft, parents, max_rejected=run.settings.max_rejected, before=before)
     account = validated.audited.account
     counts = {"read": account.read, "repeats": account.repeats, "rejected": account.rejected}
     if not validated.refusal and (account.rejected or account.blanked):
@@ -100,21 +104,9 @@ def _outcome(
     return Outcome(rows, counts | metadata.rows(rows), validated.audited, validated.refusal)
 
 
-def _validate(
-    run: Run,
-    contract: Contract,
-    origin: Origin,
-    files: list[File],
-    lookups: Mapping[str, list[File]],
-    parents: Mapping[str, "pd.DataFrame"],
-) -> "Validated":
-    from pipelines.tables.reader import read_table
+def _last_account(run: Run, table: str) -> "Account | None":
+    """What the table must not fall far short of."""
+    from pipelines.studies.study import Study
 
-    draft = read_table(contract, files, origin.source, origin.layout, lookups)
-
-    from expectations.validation import validate
-
-    is_exempt = run.options.accept_shrink or run.options.sample
-    release = None if is_exempt else run.study.releases.current()
-    before = {account["table"]: account["kept"] for account in (release.manifest["accounts"] if release else [])}
-    return validate(draft, parents, max_rejected=run.settings.max_rejected, rows_before=before.get(contract.name, 0))
+    release = None if run.options.accept_shrink or run.options.sample else run.study.releases.whole_current()
+    return Study(release).accounts.get(table) if release else None

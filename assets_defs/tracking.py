@@ -32,6 +32,7 @@ UI_ADDRESS = "PALATE_MLFLOW_UI"
 
 _LONGEST_KEY = 200
 _LONGEST_VALUE = 5_000
+_FINISHED_RELEASE = "tags.role = 'release' and attributes.status = 'FINISHED'"
 _FINDING_NUMBERS = ("effect", "low", "high", "p_value", "p_adjusted")
 
 
@@ -42,7 +43,7 @@ def valid_key(label: str) -> str:
     ('recall_at_5', False)
     """
     label = label.replace("@", "_at_")
-    key = re.sub(r"[^A-Za-z0-9_ .-]|^\.|\.\.", "_", label)[:_LONGEST_KEY]
+    key = re.sub(r"[^\w .-]|^\.|\.\.", "_", label)[:_LONGEST_KEY]
     return key if key == label else f"{key}-{digest(label.encode())[:6]}"
 
 
@@ -61,14 +62,16 @@ class Tracker:
         with self._reporting_faults(), Folder.at(self._project.state / "locks" / self._config.name).locked():
             if (study := self._config.current()) is None:
                 raise PalateError(f"{self._config.name} has no release to log.")
-            runs = self._client.search_runs([self._experiment], f"tags.release = '{study.release.id}'")
-            parents = [run for run in runs if run.data.tags.get("role") == "release" and run.info.status == "FINISHED"]
+            of_release = f"tags.release = '{study.release.id}'"
+            parents = self._client.search_runs([self._experiment], f"{of_release} and {_FINISHED_RELEASE}")
             if not parents:
-                for unfinished in runs:
+                for unfinished in self._client.search_runs([self._experiment], of_release):
                     self._client.delete_run(unfinished.info.run_id)
             run_id: str = parents[0].info.run_id if parents else self._log(study)
             if study.has_model("predictor"):
                 self._crown(study, run_id)
+            elif self._is_registered(study.name):
+                self._client.delete_registered_model_alias(study.name, CHAMPION)
         return run_id
 
     def links(self, run_id: str) -> dict[str, str]:
@@ -128,8 +131,7 @@ class Tracker:
         return run_id
 
     def _comparability(self, study: Study) -> dict[str, str]:
-        finished = "tags.role = 'release' and attributes.status = 'FINISHED'"
-        for last in self._client.search_runs([self._experiment], finished, max_results=1):
+        for last in self._client.search_runs([self._experiment], _FINISHED_RELEASE, max_results=1):
             same = last.data.tags["data_hash"] == study.release.manifest["data_hash"]
             same = same and last.data.params.get("seed") == str(study.settings["seed"])
             return {"comparable_to_previous": "yes" if same else "no: scored on different data"}
@@ -164,6 +166,9 @@ class Tracker:
         number = versions[0].version if versions else self._register(study, run_id)
         self._client.set_registered_model_alias(study.name, CHAMPION, number)
 
+    def _is_registered(self, name: str) -> bool:
+        return bool(self._client.search_registered_models(f"name = '{name}'"))
+
     def _register(self, study: Study, run_id: str) -> str:
         with TemporaryDirectory() as folder:
             release, model = Path(folder, "release"), Path(folder, "model")
@@ -179,7 +184,7 @@ class Tracker:
                 pip_requirements=[f"{name}=={version(name)}" for name in ("lightgbm", "numpy", "pandas", "pyarrow")],
             )
             self._client.log_artifacts(run_id, str(model), "model")
-        if not self._client.search_registered_models(f"name = '{study.name}'"):
+        if not self._is_registered(study.name):
             self._client.create_registered_model(study.name)
         source = f"{self._client.get_run(run_id).info.artifact_uri}/model"
         return self._client.create_model_version(study.name, source, run_id, {"release": study.release.id}).version

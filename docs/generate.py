@@ -27,6 +27,8 @@ def settings_page() -> Iterator[str]:
     yield from _fields("A table from a crawl", Crawl)
     for kind in kinds.KINDS:
         yield from _fields(kind.capitalize(), kinds.settings_class(kind), without=StudySettings.model_fields)
+        if families := kinds.settings_class(kind).tunable:
+            yield f"\n`grid` takes the families {', '.join(f'`{name}`' for name in families)}."
 
 
 def _fields(title: str, model: type[BaseModel], without: Collection[str] = ()) -> Iterator[str]:

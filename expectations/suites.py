@@ -14,6 +14,7 @@ from pipelines.tables.reader import FILE, KINDS
 Outcome = Literal["rejected", "blanked", "left out", "kept"]
 
 _MARK = "float32"  # 1, 0 or blank
+_STRAY_SHARE, _STRAY_GAP = 0.005, pd.Timedelta(days=180)
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,17 @@ def _column_rules(
             column=name, min_value=column.low, max_value=column.high, mostly=mostly
         )
         yield Rule(expectation, name, _out_of_range(column), outcome), values
+    if column.type == "date" and column.required and not column.may_be_future and (last := _before_strays(values)):
+        expectation = gxe.ExpectColumnValuesToBeBetween(column=name, max_value=last.to_pydatetime(), mostly=mostly)
+        yield Rule(expectation, name, f"is long after the other dates, which end on {last:%Y-%m-%d}", outcome), values
+
+
+def _before_strays(dates: pd.Series) -> pd.Timestamp | None:
+    """The last date before a few that lie far past the rest. A mistyped year would otherwise become "today"."""
+    ordered = dates.dropna().sort_values(ignore_index=True)
+    gaps, first_possible = ordered.diff(), len(ordered) - int(_STRAY_SHARE * len(ordered))
+    wide = gaps[first_possible:] > max(_STRAY_GAP, 3 * gaps[len(gaps) // 2 : first_possible].max())
+    return ordered[wide.idxmax() - 1] if wide.any() else None
 
 
 def _out_of_range(column: Column) -> str:

@@ -14,9 +14,8 @@ from great_expectations.execution_engine import pandas_execution_engine
 from great_expectations.validator.validation_statistics import calc_validation_statistics
 
 from expectations.suites import Rule, rules
-from pipelines.tables.account import PROBLEM_COLUMNS, Account, Audited, examples
+from pipelines.tables.account import ACCEPT_SHRINK, PROBLEM_COLUMNS, Account, Audited, examples
 from pipelines.tables.columns import without
-from pipelines.tables.contract import Contract
 from pipelines.tables.drift import data_hash, profile
 from pipelines.tables.keys import equal_repeats, key_codes, one_row_for_each_key
 from pipelines.tables.reader import FILE, ROW, Draft, with_defaults
@@ -41,9 +40,9 @@ def validate(
     parents: Mapping[str, pd.DataFrame],
     *,
     max_rejected: float,
-    rows_before: int = 0,
+    before: Account | None = None,
 ) -> Validated:
-    """`rows_before` is how many rows the last release kept: half of that or fewer is refused. The draft is used up."""
+    """`before` is the last release's account: to lose half its rows or a column is refused. The draft is used up."""
     contract, rows = draft.contract, draft.rows
     read = len(rows) + len(draft.broken)
     keys = key_codes(rows, list(contract.key))
@@ -82,7 +81,7 @@ def validate(
         last_date=None if pd.isna(last_date) else f"{last_date:%Y-%m-%d}",
     )
     bad_rows = len(rows_that_are("rejected")) + len(draft.broken)
-    faults = _faults(account, problems, bad_rows, values_given, max_rejected, rows_before)
+    faults = _faults(account, problems, bad_rows, values_given, max_rejected) or _losses(account, before)
     if not faults and (failed := [one for one in validation["result"]["results"] if not one["success"]]):
         columns = ", ".join(one["expectation_config"]["kwargs"]["column"] for one in failed)
         faults = [f"too many rows fail the rule on {columns}.{_examples(problems)}"]
@@ -144,7 +143,6 @@ def _faults(
     bad_rows: int,
     values_given: Mapping[str, int],
     max_rejected: float,
-    rows_before: int,
 ) -> list[str]:
     limit = f"The limit is {max_rejected:.0%} (max_rejected)."
     if not account.read:
@@ -159,12 +157,16 @@ def _faults(
             faults.append(f"{count:,} of {values_given[name]:,} values of {name} are bad. {limit}{examples}")
     if not faults and not account.kept:
         faults.append(f"none of its {account.read:,} rows can be used.{_examples(problems)}")
-    if not faults and account.kept <= rows_before / 2:
-        faults.append(
-            f"it has {account.kept:,} rows, and the last release had {rows_before:,}. If the export is whole, "
-            "run once with --accept-shrink (accept_shrink in the Launchpad)."
-        )
     return faults
+
+
+def _losses(account: Account, before: Account | None) -> list[str]:
+    if before is None:
+        return []
+    if account.kept <= before.kept / 2:
+        return [f"it has {account.kept:,} rows, and the last release had {before.kept:,}. {ACCEPT_SHRINK}"]
+    lost = [name for name, sketch in before.profile.items() if sketch["blank"] < 0.5 and name not in account.profile]
+    return [f"it has no {' or '.join(lost)}, which the last release had. {ACCEPT_SHRINK}"] * bool(lost)
 
 
 def _examples(problems: pd.DataFrame) -> str:

@@ -112,12 +112,17 @@ def worklist(
 
 @part
 def accuracy(
-    records: "Records", search: "Search | None", holdout: "Holdout | None", resamples: int, seed: int
+    records: "Records",
+    search: "Search | None",
+    holdout: "Holdout | None",
+    use_snapshots: bool,
+    resamples: int,
+    seed: int,
 ) -> "Part":
     """The error against the baseline and the classic models, and what reviews, cuisine and snapshots add."""
     from pipelines.studies.inspections.accuracy import accuracy_part
 
-    return accuracy_part(records, search, holdout, resamples, seed)
+    return accuracy_part(records, search, holdout, use_snapshots, resamples, seed)
 
 
 @part

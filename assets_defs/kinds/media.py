@@ -9,9 +9,9 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from pipelines.report.part import Part
-    from pipelines.studies.media.blending import Blend
     from pipelines.studies.media.collaborative import Collaborative
     from pipelines.studies.media.content import Space
+    from pipelines.studies.media.mixing import Mix
     from pipelines.studies.media.scores import Scores
     from pipelines.studies.media.sentiment.neural import Neural
     from pipelines.studies.media.sentiment.study import Reading
@@ -90,12 +90,12 @@ def hybrid(
     critics_vectors: "Space | None",
     per_franchise: int,
     seed: int,
-) -> "Blend":
+) -> "Mix":
     """Content and collaborative signals, weighted on the validation fold, with their lists on the holdout."""
-    from pipelines.studies.media.blending import blend
+    from pipelines.studies.media.mixing import mix_signals
 
     spaces = {"summary": summary_vectors, "critics": critics_vectors}
-    return blend(scores, catalogue, collaborative, spaces, per_franchise, seed)
+    return mix_signals(scores, catalogue, collaborative, spaces, per_franchise, seed)
 
 
 @step
@@ -162,7 +162,7 @@ def accuracy(
 
 
 @part
-def lists(hybrid: "Blend", fairness_margin: float, resamples: int, seed: int) -> "Part":
+def lists(hybrid: "Mix", fairness_margin: float, resamples: int, seed: int) -> "Part":
     """Ranking metrics against popularity and the classic methods, with paired tests and a fairness audit."""
     from pipelines.studies.media.relevance import list_quality
 
@@ -215,7 +215,7 @@ def models(
     catalogue: "DataFrame",
     scores: "Scores",
     collaborative: "Collaborative",
-    hybrid: "Blend",
+    hybrid: "Mix",
     summary_vectors: "Space | None",
     critics_vectors: "Space | None",
 ) -> "Part":

@@ -34,9 +34,9 @@ def holdout(problem: "Problem", search: "Search | None", seed: int) -> "Holdout 
 @part
 def skill(problem: "Problem", holdout: "Holdout | None", resamples: int, seed: int) -> "Part":
     """A paired permutation test of the model's errors against the baseline's."""
-    from pipelines.studies import prediction
+    from pipelines.studies import prediction_parts
 
-    return prediction.skill(problem, holdout, resamples, seed)
+    return prediction_parts.skill(problem, holdout, resamples, seed)
 
 
 @part
@@ -49,14 +49,14 @@ def fairness(
     seed: int,
 ) -> "Part":
     """Permutation tests of whether the served model errs more for some groups."""
-    from pipelines.studies import prediction
+    from pipelines.studies import prediction_parts
 
-    return prediction.fairness(problem, holdout, groupings, fairness_margin, resamples, seed)
+    return prediction_parts.fairness(problem, holdout, groupings, fairness_margin, resamples, seed)
 
 
 @part
 def model(problem: "Problem", holdout: "Holdout | None", seed: int) -> "Part":
     """The chosen model refitted on every row, with predictions and 90% intervals where the target is blank."""
-    from pipelines.studies import prediction
+    from pipelines.studies import prediction_parts
 
-    return prediction.model(problem, holdout, seed)
+    return prediction_parts.model(problem, holdout, seed)

@@ -56,15 +56,15 @@ def complexity(merged: "DataFrame", resamples: int, seed: int) -> "Part":
 @part
 def missingness(problem: "Problem", merged: "DataFrame", resamples: int, seed: int) -> "Part":
     """Permutation tests of which columns a missing rating depends on."""
-    from pipelines.studies import prediction
+    from pipelines.studies import prediction_parts
     from pipelines.studies.ratings.problem import MISSINGNESS_COLUMNS
 
-    return prediction.missing_target(problem, merged[MISSINGNESS_COLUMNS], resamples, seed)
+    return prediction_parts.missing_target(problem, merged[MISSINGNESS_COLUMNS], resamples, seed)
 
 
 @part
 def hindsight(problem: "Problem", merged: "DataFrame", previous: "Study | None") -> "Part":
     """How the last release's model fared on rows that it never saw."""
-    from pipelines.studies import prediction
+    from pipelines.studies import prediction_parts
 
-    return prediction.hindsight(problem, merged, previous)
+    return prediction_parts.hindsight(problem, merged, previous)

@@ -43,17 +43,17 @@ def groupings(rows: "DataFrame", groups: tuple[str, ...]) -> "DataFrame":
 @part
 def hindsight(problem: "Problem", rows: "DataFrame", previous: "Study | None") -> "Part":
     """How the last release's model fared on rows that it never saw."""
-    from pipelines.studies import prediction
+    from pipelines.studies import prediction_parts
 
-    return prediction.hindsight(problem, rows, previous)
+    return prediction_parts.hindsight(problem, rows, previous)
 
 
 @part
 def missingness(problem: "Problem", resamples: int, seed: int) -> "Part":
     """Permutation tests of which numbers a missing target depends on."""
-    from pipelines.studies import prediction
+    from pipelines.studies import prediction_parts
 
-    return prediction.missing_target(problem, problem.inputs.numbers, resamples, seed)
+    return prediction_parts.missing_target(problem, problem.inputs.numbers, resamples, seed)
 
 
 @part

@@ -12,7 +12,7 @@ def run(
     context: typer.Context,
     studies: StudyNames = None,
     force: Annotated[bool, typer.Option("--force", help="Redo work that has not changed.")] = False,
-    accept_shrink: Annotated[bool, typer.Option("--accept-shrink", help="Accept a table that has halved.")] = False,
+    accept_shrink: Annotated[bool, typer.Option("--accept-shrink", help="Accept lost rows or columns.")] = False,
     sample: Annotated[float | None, typer.Option(help="Try this share of the data, and publish nothing.")] = None,
 ) -> None:
     """Refresh the studies, skipping what has not changed."""

@@ -39,9 +39,7 @@ class Lookups:
             case "inspections":
                 return _levels(self._priorities, ["neighbourhood", "zip", "facility_type"])
             case "tabular":
-                return _levels(
-                    self.study.table("rows"), [one.name for one in self.study.inputs.columns if one.type == "id"]
-                )
+                return _levels(self.study.table("rows"), self.study.categories)
         return {}
 
     @cached_property

@@ -44,6 +44,12 @@ class Search:
         return next(trial for trial in self.trials if trial.candidate.family == family)
 
     @property
+    def finalists(self) -> dict[str, Candidate]:
+        """The candidate that stands for each family on the holdout: the one that serves, or else its best."""
+        best = {trial.candidate.family: self.best(trial.candidate.family).candidate for trial in self.trials}
+        return best | {self.chosen.family: self.chosen}
+
+    @property
     def baseline(self) -> Candidate:
         return next(trial.candidate for trial in self.trials if "baseline" in trial.tags)
 

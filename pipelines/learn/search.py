@@ -63,13 +63,15 @@ def search(
     split: str,
     grid: Mapping[str, Grid] | None = None,
     incumbent: Candidate | None = None,
+    clusters: np.ndarray | None = None,
     side_by_side: bool = False,
 ) -> Search:
     """Cross-validate every candidate. `prepare` builds what the families share on one split, and `split` describes it.
 
     `grid` holds the user's overrides by family; those of other searches' families are passed over. `incumbent` is the
-    last release's choice, which is tried as well unless the overrides leave it out. `side_by_side` scores the
-    folds in threads, which pays where they share nothing that changes and each leaves cores idle.
+    last release's choice, which is tried as well unless the overrides leave it out. `clusters` has a code for each
+    test unit of each split in turn, where units with one code are not independent. `side_by_side` scores the folds in
+    threads, which pays where they share nothing that changes and each leaves cores idle.
     """
     plan = [(family, _points(family, (grid or {}).get(family.name, {}), incumbent)) for family in families]
     candidates = [(Candidate(family.name, point), family.tags) for family, points in plan for point in points]
@@ -97,7 +99,7 @@ def search(
         for (candidate, tags), mean, by_fold in zip(candidates, means, fold_means, strict=True)
     ]
     ranked = [trials[place] for place in order]
-    chosen, reason = _choose(ranked, losses[order], incumbent)
+    chosen, reason = _choose(ranked, losses[order], clusters, incumbent)
     return Search(metric.name, split, tuple(ranked), chosen, reason)
 
 
@@ -121,10 +123,15 @@ def _score_fold(
         return np.array([losses for family, points in plan for losses in family.losses(fold, points)], np.float32)
 
 
-def _choose(ranked: Sequence[Trial], losses: np.ndarray, incumbent: Candidate | None) -> tuple[Candidate, str]:
+def _choose(
+    ranked: Sequence[Trial], losses: np.ndarray, clusters: np.ndarray | None, incumbent: Candidate | None
+) -> tuple[Candidate, str]:
     def beats(one: int, other: int) -> bool:
         gain = losses[other].astype(float) - losses[one]
-        return len(gain) > 1 and bool(gain.mean() > gain.std(ddof=1) / math.sqrt(len(gain)))
+        pulls = gain - gain.mean()
+        if clusters is not None:
+            pulls = np.bincount(np.unique(clusters, return_inverse=True)[1], pulls)
+        return len(pulls) > 1 and bool(gain.sum() > pulls.std(ddof=1) * math.sqrt(len(pulls)))
 
     servable = [place for place, trial in enumerate(ranked) if "reference" not in trial.tags]
     baseline = next(place for place in servable if "baseline" in ranked[place].tags)

@@ -98,6 +98,7 @@ def find_model(problem: Problem, grid: Mapping[str, Grid], seed: int, incumbent:
         split=splits.description,
         grid=grid,
         incumbent=incumbent,
+        clusters=np.concatenate([problem.unit[test] for _, test in splits.folds]),
         side_by_side=True,
     )
 

@@ -13,8 +13,8 @@ _NOTABLE_SHIFT = 0.1
 def changes(before: Mapping[str, Any], after: Mapping[str, Any], hindsight: Sequence[str]) -> list[str]:
     """Compare two releases' manifests."""
     same_data = before["data_hash"] == after["data_hash"]
-    data = ["The data is the same."] if same_data else _data_changes(before, after)
-    return data + _setting_changes(before, after) + _result_changes(before, after, same_data) + list(hindsight)
+    data, fared = (["The data is the same."], []) if same_data else (_data_changes(before, after), list(hindsight))
+    return data + _setting_changes(before, after) + _result_changes(before, after, same_data) + fared
 
 
 def _data_changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:

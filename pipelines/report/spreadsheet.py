@@ -3,7 +3,7 @@
 import pandas as pd
 from pandas.api import types
 
-_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+_FORMULA = r"(?:\s*[=+\-@]|[\t\r])"
 
 
 def to_csv(frame: pd.DataFrame) -> str:
@@ -16,7 +16,8 @@ def to_csv(frame: pd.DataFrame) -> str:
             cells = cells.astype(object).map(
                 lambda cell: " | ".join(map(str, cell)) if types.is_list_like(cell) else cell
             )
-        return cells.astype("str").str.replace(_FORMULA, r"'\1", regex=True)
+        texts = cells.astype("str")
+        return texts.mask(texts.str.match(_FORMULA), "'" + texts)
 
     safe = pd.DataFrame({place: defused(cells) for place, (_, cells) in enumerate(frame.items())})
     return safe.to_csv(index=False, header=list(defused(pd.Series(frame.columns, dtype="str"))), lineterminator="\n")

@@ -90,6 +90,11 @@ def paired_gap(values: Any, others: Any, *, cluster: Any = None, **options: Any)
     return replace(gap, n=len(values))
 
 
+def error_removed(errors: Any, others: Any, **options: Any) -> Gap:
+    """Whether a model's RMSE (`rest`) is below another's (`inside`). Like every gain, it is positive if so."""
+    return paired_gap(others, errors, statistic="rmse", alternative="greater", **options)
+
+
 def negligible_gap(values: pd.Series) -> float:
     """A tenth of a standard deviation, measured so that a few absurd values cannot make a real gap look small."""
     return 0.1 * values.clip(*values.quantile([0.01, 0.99])).std()

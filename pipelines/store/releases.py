@@ -1,8 +1,10 @@
 """A study's releases. One never changes, and becomes current when a small pointer file is replaced, last."""
 
 import json
+import re
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
@@ -13,6 +15,11 @@ from pipelines.store.folder import Folder, new_name
 FORMAT = 1
 MANIFEST = "manifest.json"
 _POINTER = "current.json"
+_NAME = re.compile(r"\d{8}-\d{6}-\d{6}-[0-9a-f]{4}")
+
+
+class _Damaged(PalateError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -37,12 +44,20 @@ class Release:
         try:
             content = self.folder.read(name)
         except FileNotFoundError:
-            raise PalateError(
+            raise _Damaged(
                 f"{self.folder.path}/{name} is gone. If its release was pruned, load the study again."
             ) from None
         if zlib.crc32(content) != self.manifest["files"][name]:
-            raise PalateError(f"{self.folder.path}/{name} is damaged. Use `palate rollback` or `palate run --force`.")
+            raise _Damaged(f"{self.folder.path}/{name} is damaged. Use `palate rollback` or `palate run`.")
         return content
+
+    def is_whole(self) -> bool:
+        try:
+            for name in self.names(""):
+                self.read(name)
+        except _Damaged:
+            return False
+        return True
 
 
 @dataclass(frozen=True)
@@ -57,11 +72,20 @@ class Releases:
     folder: Folder
 
     def pointer(self) -> Pointer | None:
-        return Pointer(**_read_json(self.folder, _POINTER)) if self.folder.has(_POINTER) else None
+        """If the pointer is lost or damaged, every finished release is kept, and the newest is current."""
+        with suppress(_Damaged):
+            return Pointer(**_read_json(self.folder, _POINTER))
+        finished = [name for name in self._names() if (self.folder / name).has(MANIFEST)]
+        return Pointer(finished[-1], finished) if finished else None
 
     def current(self) -> Release | None:
         pointer = self.pointer()
         return Release(self.folder / pointer.current) if pointer else None
+
+    def whole_current(self) -> Release | None:
+        """What a new run may build on. A damaged release must not stop the run that replaces it."""
+        release = self.current()
+        return release if release and release.is_whole() else None
 
     def newest(self) -> Release | None:
         pointer = self.pointer()
@@ -81,14 +105,14 @@ class Releases:
                 self.folder.remove(name)
                 raise
             before = self.pointer()
-            history = [*(before.history if before else []), name]
+            history = list(dict.fromkeys([*(before.history if before else []), name]))
             # The release that served until now stays, since a reader may be in the middle of it.
             kept = [one for one in history if one in history[-keep:] or (before and one == before.current)]
             _write_json(self.folder, _POINTER, asdict(Pointer(name, kept)))
             # The others are pruned, or were left half written. A bucket has no lock, so a recent one may be under way.
-            for entry in self.folder.names():
+            for entry in self._names():
                 is_finished_with = self.folder.is_local or entry in history or entry < kept[0]
-                if entry[0].isdigit() and entry not in kept and is_finished_with:
+                if entry not in kept and is_finished_with:
                     self.folder.remove(entry)
         return Release(self.folder / name)
 
@@ -105,12 +129,15 @@ class Releases:
             _write_json(self.folder, _POINTER, asdict(Pointer(name := to or earlier[-1], pointer.history)))
         return Release(self.folder / name)
 
+    def _names(self) -> list[str]:
+        return list(filter(_NAME.fullmatch, self.folder.names()))
+
 
 def _read_json(folder: Folder, name: str) -> dict[str, Any]:
     try:
         return json.loads(folder.read(name))
     except (ValueError, FileNotFoundError) as error:
-        raise PalateError(f"{folder.path}/{name} is damaged or gone: {error}") from error
+        raise _Damaged(f"{folder.path}/{name} is damaged or gone: {error}") from error
 
 
 def _write_json(folder: Folder, name: str, content: Mapping[str, Any]) -> None:

@@ -11,7 +11,6 @@ from pipelines.learn.model import Model
 from pipelines.settings import PalateError
 from pipelines.studies.study import Study, method
 from pipelines.tables.contract import Contract
-from pipelines.tables.reader import coerce
 
 
 class PredictingStudy(Study):
@@ -33,7 +32,7 @@ class PredictingStudy(Study):
         drivers: Annotated[bool, Field(description="Say what moves each prediction.")] = False,
     ) -> pd.DataFrame:
         """Predict each row, with a 90% interval."""
-        rows = coerce(self.inputs, frame)
+        rows = self._typed(self.inputs, frame)
         if len(rows) and rows.isna().all(axis=None):
             raise PalateError(f"There is nothing to predict from. Give some of: {', '.join(self.inputs.names)}.")
         return self._model.predict(self._prepare(rows), drivers).set_axis(frame.index)

@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from pipelines.finding import ALPHA
 from pipelines.report.changes import changes
 from pipelines.report.html import environment
 from pipelines.report.part import Chart, Part, merge
@@ -49,12 +50,13 @@ def compose(
         "data_hash": digest("".join(account.data_hash for account in accounts).encode())[:16],
         "versions": {library: version(library) for library in _MODEL_LIBRARIES},
         "settings": settings.model_dump(mode="json", exclude={"tables", "folder"}),
+        "notation": settings.notation,
         "summary": whole.summary,
         "last_date": max((account.last_date for account in accounts if account.last_date), default=None),
         "findings": {key: asdict(finding) for key, finding in findings.items()},
         "searches": {key: asdict(search) for key, search in whole.searches.items()},
         "metrics": {key: value for key, value in whole.metrics.items() if math.isfinite(value)},
-        "limits": list(whole.limits),
+        "limits": [*whole.limits, *_too_few_resamples(len(findings), settings.resamples)],
         "deliverables": [*whole.deliverables, *["rejections"] * bool(len(problems))],
         "accounts": [asdict(account) for account in accounts],
     }
@@ -79,6 +81,11 @@ def compose(
         f"models/{key}/{file}": content for key, model in whole.models.items() for file, content in pack(model).items()
     }
     return files, manifest
+
+
+def _too_few_resamples(tests: int, resamples: int) -> list[str]:
+    warning = f"With {tests} tests, {resamples:,} resamples are too few for any verdict to be yes. Raise `resamples`."
+    return [warning] * (tests / (resamples + 1) > ALPHA)
 
 
 def _chart_files(whole: Part) -> Iterator[tuple[str, bytes]]:

@@ -1,10 +1,10 @@
 """The settings that every kind of study has."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
-from pydantic import Discriminator, Field, Tag
+from pydantic import Discriminator, Field, Tag, field_validator
 
-from pipelines.settings import Settings
+from pipelines.settings import Settings, unknown
 from pipelines.tables.crawl import Crawl
 from pipelines.tables.source import Source
 
@@ -20,6 +20,9 @@ TableSource = Annotated[Annotated[Source, Tag("<source>")] | Annotated[Crawl, Ta
 
 
 class StudySettings(Settings):
+    tunable: ClassVar[tuple[str, ...]] = ()
+    """The families of models that `grid` may name."""
+
     kind: str = Field(description="ratings, blend, inspections, grocery, media or tabular.")
     tables: dict[str, TableSource] = Field({}, description="Each table's source: files, a database or a crawl.")
     layout: str | None = Field(None, description="A known export, whose files are found by their usual names.")
@@ -37,3 +40,16 @@ class StudySettings(Settings):
     )
     max_rejected: float = Field(0.05, ge=0, le=1, description="The share of bad rows or values that fails a run.")
     keep_releases: int = Field(10, ge=1, description="How many releases to keep. The current one always stays.")
+
+    @field_validator("grid")
+    @classmethod
+    def _known_families(cls, grid: Grids) -> Grids:
+        for family in grid.keys() - cls.tunable:
+            raise ValueError(unknown("family of models", family, cls.tunable))
+        return grid
+
+    @property
+    def notation(self) -> dict[str, str]:
+        """The decimal mark and the order of dates, where a table sets them."""
+        sources = [source for source in self.tables.values() if isinstance(source, Source)]
+        return {name: value for one in sources for name in ("decimal", "date_order") if (value := getattr(one, name))}

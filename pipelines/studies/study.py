@@ -50,6 +50,12 @@ def method(function: Callable[P, R]) -> Callable[P, R]:
     return call
 
 
+def noted(frame: pd.DataFrame, *notes: str) -> pd.DataFrame:
+    if any(notes):
+        frame.attrs["note"] = " ".join(filter(None, notes))
+    return frame
+
+
 class Study:
     def __init__(self, release: Release) -> None:
         self.release = release
@@ -82,6 +88,12 @@ class Study:
     def inputs(self) -> Contract | None:
         """The columns that `predict` takes, for the kinds that have it."""
         return None
+
+    def _typed(self, contract: Contract, frame: pd.DataFrame) -> pd.DataFrame:
+        """Rows to predict, read with the study's own settings for dates and decimals."""
+        from pipelines.tables.reader import coerce
+
+        return coerce(contract, frame, **self.release.manifest["notation"])
 
     def table(self, name: str) -> pd.DataFrame:
         if name not in self.tables:

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+ACCEPT_SHRINK = "If that is as it should be, run once with --accept-shrink (accept_shrink in the Launchpad)."
 PROBLEM_COLUMNS = ["table", "file", "row", "column", "value", "reason", "outcome"]
 
 

@@ -22,13 +22,23 @@ _YEAR_LAST = re.compile(r"(\d{1,2})[/.-] ?(\d{1,2})[/.-] ?(?:\d{4}|\d{2})(?:\D|$
 _SPELLED_WITH_YEAR = re.compile(r"(?=.*[A-Za-z]{3}).*(?:\d{4}|\d[ -]\w{3}[ -]\d\d)")
 _DAY_NUMBER = re.compile(r"[2-6]\d{4}(?:\.\d+)?")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
+_UNIX_TIME = re.compile(r"(?:[6-9]|[12]\d)\d{8}(?:\d{3})?")  # seconds or milliseconds, from 1989 to 2065
 _LONGEST = 60
 
 
+class _Years(dateutil.parser.parserinfo):
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        """As spreadsheets read two digits. dateutil's own rule moves with today's date."""
+        return year if year >= 100 or century_specified else year + (2000 if year < 50 else 1900)
+
+
+_YEARS = _Years()
+
+
 def dates(cells: pd.Series, order: DateOrder | None = None) -> Typed:
-    """Read ISO, YYYYMMDD, bare years, spelled-out dates, 31/12/2024 or 12/31/2024, and spreadsheets' day numbers."""
+    """Read ISO, YYYYMMDD, bare years, spelled-out dates, 31/12/2024 or 12/31/2024, day numbers and Unix times."""
     if types.is_datetime64_any_dtype(cells):
-        return Typed(cells.dt.tz_localize(None).astype(DATE), cells[:0])
+        return Typed.whole(cells.dt.tz_localize(None).astype(DATE))
     day_first = (order or _order_shown(cells.dropna().astype("str").unique().tolist())) == "day-first"
 
     def parse(written: str) -> datetime | None:
@@ -46,10 +56,12 @@ def _date(written: str, day_first: bool) -> datetime | None:
         return datetime.fromisoformat(written).replace(tzinfo=None)
     if _DAY_NUMBER.fullmatch(written):
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(written) * 86_400))
+    if _UNIX_TIME.fullmatch(written):
+        return datetime(1970, 1, 1) + timedelta(seconds=int(written) / (1000 if len(written) > 10 else 1))
     year_last = bool(_YEAR_LAST.match(written))
     if year_last or _YEAR_FIRST.match(written) or _SPELLED_WITH_YEAR.match(written):
         return dateutil.parser.parse(
-            written, default=datetime(1, 1, 1), dayfirst=day_first and year_last, ignoretz=True
+            written, _YEARS, default=datetime(1, 1, 1), dayfirst=day_first and year_last, ignoretz=True
         )
     return None
 

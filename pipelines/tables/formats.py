@@ -40,6 +40,7 @@ class Cells:
     broken: dict[int, tuple[str, str]] = field(default_factory=dict)
     """The text of each row that could not be split into cells, and why."""
     delimiter: str = ""
+    usual_decimal: DecimalMark | None = None
 
 
 def plain(header: Any) -> str:
@@ -73,8 +74,10 @@ def _unpacked(file: File) -> bytes:
 def _as_utf8(file: File, source: Source) -> bytes:
     from bs4 import UnicodeDammit
 
-    known = [source.encoding] if source.encoding else []
-    text = UnicodeDammit(_unpacked(file), known, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if source.encoding:
+        text = _unpacked(file).decode(source.encoding).removeprefix("\ufeff")
+    else:
+        text = UnicodeDammit(_unpacked(file), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     return text.encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 

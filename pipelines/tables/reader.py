@@ -11,7 +11,7 @@ from pipelines.settings import PalateError, unknown
 from pipelines.tables import values
 from pipelines.tables.columns import stacked
 from pipelines.tables.contract import Column, Contract
-from pipelines.tables.dates import DATE, dates
+from pipelines.tables.dates import DATE, DateOrder, dates
 from pipelines.tables.formats import Cells, plain, read_cells
 from pipelines.tables.guessing import guess_type
 from pipelines.tables.layout import UsualFiles
@@ -78,10 +78,15 @@ def read_table(
     return Draft(contract, stacked(frames), [file.name for file in files], by_column, broken_rows)
 
 
-def coerce(contract: Contract, frame: pd.DataFrame) -> pd.DataFrame:
+def coerce(
+    contract: Contract,
+    frame: pd.DataFrame,
+    decimal: values.DecimalMark | None = None,
+    date_order: DateOrder | None = None,
+) -> pd.DataFrame:
     """Type rows that a user passes in, as a file's would be. All are kept, in order, and a bad value is an error."""
-    cells = Cells(frame.set_axis(pd.RangeIndex(1, len(frame) + 1)))
-    typed = _type_cells(contract, cells, {}, Source())
+    cells = Cells(frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), usual_decimal=decimal)
+    typed = _type_cells(contract, cells, {}, Source(date_order=date_order))
     rows = {}
     for column in contract.columns:
         given = typed[column.name].strictly(f"{column.name} must be {KINDS.get(column.type)}")
@@ -127,7 +132,7 @@ def _type_cells(
     for header in cells.frame.columns.unique():
         del cells.frame[header]
     numeric = (found[c.name] for c in contract.columns if c.name in found and c.type in ("number", "integer"))
-    decimal = source.decimal or values.decimal_mark(numeric, commas_are_likely=cells.delimiter == ";")
+    decimal = source.decimal or values.decimal_mark(numeric, cells.delimiter == ";", cells.usual_decimal)
     typed = {}
     for column in contract.columns:
         try:
@@ -190,7 +195,7 @@ def _type_column(column: Column, cells: pd.Series, decimal: values.DecimalMark, 
         case "id":
             return values.Typed.whole(values.ids(cells))
         case "text":
-            return values.Typed.whole(values.text(cells))
+            return values.Typed.whole(values.text(cells.mask(cells.isin(values.NO_ID)) if column.target else cells))
         case "flag":
             return values.flags(cells)
         case "date":

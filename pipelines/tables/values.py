@@ -21,6 +21,7 @@ DecimalMark = Literal[".", ","]
 
 LIST = pd.ArrowDtype(pa.large_list(pa.large_string()))
 
+NO_ID = ("NA", "N/A", "#N/A", "NULL", "NaN", "<NA>", "\\N")  # As R, SQL and spreadsheets write a blank.
 _NO_VALUE = {"", "na", "n/a", "n.a.", "#n/a", "nan", "nat", "null", "none", "-", "--", "–", "—", "?", "\\n", "<na>"}
 _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], 1.0) | dict.fromkeys(
     ["false", "f", "no", "n", "0", "0.0"], 0.0
@@ -68,8 +69,17 @@ def text(cells: pd.Series) -> pd.Series:
 
 
 def ids(cells: pd.Series) -> pd.Series:
-    """Ids as text. Zeros in front stay; the ".0" that a spreadsheet or a column with blanks adds does not."""
+    """Ids as text. Zeros in front stay, and the apostrophe that keeps one from being a formula does not."""
     written = text(cells)
+    if (absent := written.isin(NO_ID)).any():
+        written = written.mask(absent)
+    if written.str.startswith("'").any():
+        written = written.str.replace(r"^'([-=+@])", r"\1", regex=True)
+    return whole_ids(written)
+
+
+def whole_ids(written: pd.Series) -> pd.Series:
+    """Without the ".0" that a spreadsheet or a column with blanks adds."""
     suspect = written.str.endswith(".0")
     if not suspect.any():
         return written
@@ -102,8 +112,13 @@ def _number(written: str, mark: DecimalMark) -> float | None:
     return None
 
 
-def decimal_mark(columns: Iterable[pd.Series], commas_are_likely: bool = False) -> DecimalMark:
-    """The decimal mark under which most of these cells can be read. `commas_are_likely` casts doubt even on 1.234."""
+def decimal_mark(
+    columns: Iterable[pd.Series], commas_are_likely: bool = False, usual: DecimalMark | None = None
+) -> DecimalMark:
+    """The decimal mark under which most of these cells can be read, or else the `usual` one.
+
+    `commas_are_likely` casts doubt even on 1.234.
+    """
     lead, doubtful = 0, None
     for cells in columns:
         distinct = [] if types.is_numeric_dtype(cells) else cells.dropna().astype("str").unique().tolist()
@@ -112,6 +127,8 @@ def decimal_mark(columns: Iterable[pd.Series], commas_are_likely: bool = False) 
             lead += with_point - with_comma
             if with_point and with_comma and (commas_are_likely or "," in written):
                 doubtful = doubtful or written
+    if usual and not lead:
+        return usual
     if doubtful and not lead:
         raise PalateError(
             f'{doubtful!r} could have a decimal or a thousands mark. Set decimal = "." or "," for this table.'

@@ -55,14 +55,14 @@ class Doc2Vec:
             model.random.seed(0)
             for rate in rates:
                 train_document_dbow(model, document, [0], rate, doctag_vectors=vectors[row : row + 1], **fixed)
-        return _unit(vectors)
+        return unit_length(vectors)
 
     def similar_words(self, word: str, k: int = 10) -> pd.DataFrame:
         """The k nearest words, with their cosines as `score`. It is empty for a word that the model does not know."""
         known = [self._row_of[part] for part in _words(word) if part in self._row_of]
         if not known or not self.word_vectors.size:
             return pd.DataFrame({"word": pd.Series(dtype="str"), "score": pd.Series(dtype=float)})
-        scores = self.word_vectors @ _unit(self.word_vectors[known].mean(axis=0, keepdims=True))[0]
+        scores = self.word_vectors @ unit_length(self.word_vectors[known].mean(axis=0, keepdims=True))[0]
         order = np.argsort(-scores, kind="stable")
         nearest = order[~np.isin(order, known)][:k]
         return pd.DataFrame({"word": [self.words[row] for row in nearest], "score": scores[nearest].astype(float)})
@@ -97,9 +97,9 @@ def train_doc2vec(
     model.train(tagged, total_examples=len(tagged), epochs=epochs)
     vectors[rows] = model.dv.vectors
     words = list(model.wv.index_to_key)
-    word_vectors = _unit(model.wv.vectors - model.wv.vectors.mean(axis=0)) if learn_words else vectors[:0]
+    word_vectors = unit_length(model.wv.vectors - model.wv.vectors.mean(axis=0)) if learn_words else vectors[:0]
     trained = Doc2Vec(words, np.array([counts[word] for word in words]), word_vectors, model.syn1neg, epochs)
-    return trained, _unit(vectors)
+    return trained, unit_length(vectors)
 
 
 def _untrained(counts: dict[str, int], size: int, seed: int, learn_words: bool = False, n_documents: int = 1) -> Any:
@@ -125,5 +125,5 @@ def _words(text: str) -> list[str]:
     return tokens.words(text) if isinstance(text, str) else []
 
 
-def _unit(vectors: Vectors) -> Vectors:
+def unit_length(vectors: Vectors) -> Vectors:
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)

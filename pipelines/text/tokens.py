@@ -1,6 +1,5 @@
 """Text to sparse counts of words, once, and TF-IDF over those counts."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -9,9 +8,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import regex
 from scipy import sparse
 
-_WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"  # Written without spaces, so each character counts as a word.
+_LETTERS = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]][[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]*"
+_WORD = regex.compile(rf"{_LETTERS}(?:'{_LETTERS})*|[{_UNSPACED}]", regex.VERSION1)
 _BATCH_TEXTS = 50_000
 
 

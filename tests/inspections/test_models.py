@@ -29,7 +29,7 @@ def test_where_nothing_is_planted_nothing_is_found(dice):
     found = choose(dice, periods, (), seed=0)
     holdout = score_holdout(dice, periods[-1], found, (), seed=0)
 
-    parts = accuracy_part(dice.records, found, holdout, 999, 0), discovery_part(dice.records, holdout, 999, 0)
+    parts = accuracy_part(dice.records, found, holdout, False, 999, 0), discovery_part(dice.records, holdout, 999, 0)
 
     assert found.chosen.family == "constant"
     assert "yes" not in {finding.verdict for part in parts for finding in part.findings.values()}

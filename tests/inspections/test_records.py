@@ -55,3 +55,16 @@ def test_prices_may_be_numbers_or_signs(records_of):
 def test_a_scope_that_matches_nothing_is_refused(records_of, businesses, message):
     with pytest.raises(PalateError, match=message):
         records_of({"business_id": ["a"], "date": "2024-01-01", "minor": 1}, businesses, scope=["restaurants"])
+
+
+def test_only_whole_words_mark_a_reinspection(records_of):
+    types = ["Routine", "Store Inspection", "Pre-Inspection", "Temperature check", "1st Re-Inspection", "FOLLOWUP"]
+    dates = pd.date_range("2020-01-01", periods=6, freq="90D")
+    kinds = records_of({"business_id": "a", "date": dates, "violations": 1, "type": types}).visits["kind"]
+    assert kinds.str[:3].tolist() == ["new", "rou", "rou", "rou", "re-", "re-"]
+
+
+def test_a_total_beside_the_severe_ones_gives_the_rest_as_minor(records_of):
+    dates = ["2024-01-01", "2024-06-01"]
+    visits = records_of({"business_id": "a", "date": dates, "violations": [4, 3], "severe": [1, 0]}).visits
+    assert visits[["minor", "severe"]].to_numpy().tolist() == [[3, 1], [3, 0]]

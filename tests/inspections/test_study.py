@@ -144,3 +144,9 @@ def test_a_real_lives_feed_gives_a_worklist_with_reasons(real_data, workspace):
     study = workspace.write(settings).publish()
     assert study.table("worklist")["reason"].str.endswith(".").tolist() == [True] * 50
     assert study.findings["sooner"].verdict == "yes"
+
+
+def test_predictions_line_up_with_a_sorted_frame(study):
+    asked = study.table("worklist")[["business_id"]].assign(date="2030-01-01")
+    backwards = study.predict(asked.iloc[::-1])
+    pd.testing.assert_frame_equal(backwards.sort_index(), study.predict(asked))

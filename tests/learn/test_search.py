@@ -69,3 +69,12 @@ def test_an_interrupted_search_resumes():
         resumed = run(family("boosting", [0.1]), prepare=prepare)
     assert prepared == [0, 1, 1]
     assert resumed == run(family("boosting", [0.1]))
+
+
+def test_a_gain_in_one_cluster_alone_does_not_unseat_the_baseline():
+    def losses(fold, points):
+        yield np.repeat([0.5, 1.05, 1, 1], 25)
+
+    lucky = Family("lucky", losses)
+    assert run(lucky).chosen.family == "lucky"
+    assert run(lucky, clusters=np.tile(np.repeat(range(4), 25), 2)).chosen.family == "mean"

@@ -71,7 +71,7 @@ def test_text_helps_only_if_it_knows_more_than_the_score(site):
         read = copies.assign(role="critic", text_score=text_scores)
         return text_adjustment(scores, catalogue, learned, read, 999, 0).findings["text_adjustment"]
 
-    assert finding(np.tile(felt.score, 2)).effect < 0
+    assert finding(np.tile(felt.score, 2)).effect > 0
     assert finding(rng.uniform(0, 100, len(copies))).verdict != "yes"
     assert text_adjustment(scores, catalogue, replace(learned, searches={}), copies, 999, 0).limits
 

@@ -24,7 +24,7 @@ def best_known(titles, genre, n=3):
 
 def test_the_planted_effects_are_found(study):
     assert {study.findings[name].verdict for name in ("skill", "lists_skill", "critics_against_users")} == {"yes"}
-    assert study.findings["beats_biases"].effect < 0
+    assert study.findings["beats_biases"].effect > 0
     assert study.findings["critics_against_users"].effect > 0
     assert {"fairness_reviewer_activity", "fairness_title_popularity", "text_adjustment"} <= study.findings.keys()
 
@@ -174,3 +174,9 @@ def test_a_few_scores_publish_and_are_then_judged_on_noise_in_which_nothing_is_f
     assert "yes" not in {finding.verdict for finding in more.findings.values()}
     assert more.searches["scores"].chosen.family == "mean"
     assert "1,197 critics" in more.release.read("report.html").decode()
+
+
+def test_scores_on_a_smaller_scale_than_the_setting_are_refused(workspace):
+    stars = pd.DataFrame({"item_id": range(50), "reviewer_id": "a", "score": [1, 2, 3, 4, 5] * 10})
+    ran = workspace.write('[study.s]\nkind = "media"\ntables.user_reviews = "stars.csv"\n', stars=stars).run()
+    assert "user_scale is [0, 10], but the users' scores only go from 1 to 5" in ran.failure

@@ -20,7 +20,7 @@ from pipelines.studies.ratings import problem
 # Imports once, then forks a run for each stage named on its input, and kills it in the middle of that stage's writing.
 KILLER = """
 import os, signal, sys
-import assets_defs.tracking, expectations.docs, pipelines.studies.prediction, pipelines.studies.publish
+import assets_defs.tracking, expectations.docs, pipelines.studies.prediction_parts, pipelines.studies.publish
 from assets_defs.runs import materialize
 from pathlib import Path
 from pipelines.project import Project
@@ -74,10 +74,10 @@ def test_a_full_disk(small, recipes, monkeypatch):
     small.write(recipes=recipes(500))
     write = Folder.write
 
-    def write_to_a_full_disk(folder, name, content):
+    def write_to_a_full_disk(folder, name, *content):
         if name.endswith("recipes.parquet"):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        write(folder, name, content)
+        write(folder, name, *content)
 
     with monkeypatch.context() as patch:
         patch.setattr(Folder, "write", write_to_a_full_disk)
@@ -153,3 +153,11 @@ def test_a_failure_reaches_the_webhook(small, settings, webhook):
     (post,) = webhook.posts
     assert "s/recipes failed" in post["text"]
     assert "it has no rows" in post["text"]
+
+
+def test_a_damaged_release_is_replaced_by_the_next_run(small, recipes):
+    release = small.publish().release
+    for name in release.names("models/"):
+        release.folder.write(name, b"damaged")
+    assert small.publish().release.id != release.id
+    assert serves(small, 400, recipes)

@@ -1,5 +1,6 @@
 import mlflow
 import pytest
+from mlflow import MlflowClient
 from typer.testing import CliRunner
 
 from palate.cli.app import app
@@ -96,3 +97,14 @@ def test_too_few_rows_for_a_model_still_publishes(small, recipes):
     study = small.write(recipes=recipes(12)).publish()
     assert (len(study.table("recipes")), study.findings) == (12, {})
     assert "too little data" in study.headline
+
+
+def test_a_layouts_file_that_vanishes_waits_to_be_accepted(workspace, recipes):
+    raw = recipes().drop(columns="rating").rename(columns={"recipe_id": "id"}).assign(nutrition="[1, 2, 3, 4, 5, 6, 7]")
+    reviews = recipes()[["recipe_id", "rating"]].round().assign(user_id=1)
+    workspace.write('[study.s]\nkind = "ratings"\nlayout = "foodcom"\n', RAW_recipes=raw, RAW_interactions=reviews)
+    assert workspace.publish().has_model("predictor")
+    (workspace.root / "RAW_interactions.csv").unlink()
+    assert "reviews is gone, and the last release had 400 rows" in workspace.run().failure
+    assert not workspace.publish(accept_shrink=True).has_model("predictor")
+    assert not MlflowClient(workspace.config.project.mlflow_uri).get_registered_model("s").aliases

@@ -93,3 +93,13 @@ def test_a_damaged_checkpoint_counts_as_not_done(tmp_path):
     (file,) = Path(tmp_path).iterdir()
     file.write_bytes(file.read_bytes()[:-1])
     assert kept.get("fold") is None
+
+
+def test_a_lost_pointer_loses_no_release_and_other_folders_are_left_alone(releases):
+    earlier = [publish(releases, text).id for text in "ab"]
+    releases.folder.write("2026-audit/notes", b"mine")
+    releases.folder.remove("current.json")
+    assert releases.current().id == earlier[-1]
+    newest = publish(releases, "c")
+    assert releases.pointer().history == [*earlier, newest.id]
+    assert releases.folder.read("2026-audit/notes") == b"mine"

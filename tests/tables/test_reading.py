@@ -8,12 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from palate import PalateError
+from pipelines.report.spreadsheet import to_csv
 from pipelines.tables import values
 from pipelines.tables.contract import Column, Contract
 from pipelines.tables.dates import dates
 from pipelines.tables.formats import DEEPEST_NESTING, LONGEST_FIELD, MOST_COLUMNS
 from pipelines.tables.reader import coerce, read_table
-from pipelines.tables.source import File, Source, matching
+from pipelines.tables.source import File, Source, fetch, matching
 
 SHOPS = Contract(
     "shops",
@@ -39,7 +40,9 @@ TEXT = CLEAN.to_csv(index=False)
 
 
 def read(content, name="shops.csv", **source):
-    return read_table(SHOPS, [File.of(name, content.encode() if isinstance(content, str) else content)], Source(**source))
+    return read_table(
+        SHOPS, [File.of(name, content.encode() if isinstance(content, str) else content)], Source(**source)
+    )
 
 
 def saved(write, frame=CLEAN, **options):
@@ -181,3 +184,27 @@ def test_every_cell_is_typed_blank_or_reported(cells):
     for typed in (values.numbers(cells, "."), dates(cells, "day-first")):
         lost = cells[typed.values.isna()].drop(typed.unreadable.index)
         assert set(lost.str.strip()) <= {"", "-", "--"}
+
+
+@pytest.mark.parametrize(
+    ("written", "day"), [("5/25/68", "1968-05-25"), ("5/25/24", "2024-05-25"), ("881250949", "1997-12-04")]
+)
+def test_short_years_and_unix_times(written, day):
+    assert read(f"shop_id,opened\n1,{written}").rows.opened.item().floor("D") == pd.Timestamp(day)
+
+
+def test_a_stated_encoding_is_not_second_guessed():
+    with pytest.raises(PalateError, match=r"shops\.csv cannot be read: .*position 22"):
+        read("shop_id,name\n1,Café\n".encode() + b"2\xc3,x", encoding="utf-8")
+
+
+def test_an_id_comes_back_from_our_own_csv():
+    assert read(to_csv(pd.DataFrame({"shop_id": ["-6tv_q", "=1"]}))).rows.shop_id.tolist() == ["-6tv_q", "=1"]
+
+
+def test_a_file_that_changes_after_it_was_fingerprinted_is_refused(tmp_path):
+    (tmp_path / "shops.csv").write_text(TEXT)
+    files = fetch(matching("shops.csv", tmp_path), tmp_path)
+    (tmp_path / "shops.csv").write_text(TEXT + "13,More,1,,\n")
+    with pytest.raises(PalateError, match="changed during the run"):
+        read_table(SHOPS, files, Source())

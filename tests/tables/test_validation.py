@@ -93,3 +93,25 @@ def test_drift_is_the_share_of_rows_that_moved():
     before, after = (profile(RECIPES, pd.DataFrame({"minutes": range(start, start + 1000)})) for start in (0, 300))
     assert shift(before["minutes"], before["minutes"]) == 0
     assert shift(before["minutes"], after["minutes"]) == pytest.approx(0.3, abs=0.02)
+
+
+def test_a_mistyped_year_is_rejected_and_a_pause_in_the_records_is_not():
+    visits = Contract("visits", "", (Column("date", "date", "", required=True),))
+    days = pd.date_range("2022-01-01", periods=400).strftime("%Y-%m-%d").tolist()
+    typo = judge(visits, "\n".join(["date", *days, "2032-02-01"]))
+    assert typo.audited.account.last_date == days[-1]
+    assert "long after the other dates" in typo.audited.problems.reason.item()
+    resumed = judge(visits, "\n".join(["date", *days, *["2025-02-01"] * 20]))
+    assert resumed.audited.account.rejected == 0
+
+
+def test_a_column_that_the_last_release_had_may_not_vanish():
+    before = judge(RECIPES, "recipe_id,rating,minutes\n1,5,10\n2,4,20\n").audited.account
+    renamed = judge(RECIPES, "recipe_id,stars,minutes\n1,5,10\n2,4,20\n", before=before)
+    assert "it has no rating, which the last release had" in renamed.refusal
+    assert not judge(RECIPES, "recipe_id,rating,minutes\n1,5,10\n2,,\n", before=before).refusal
+
+
+def test_reviews_by_nobody_do_not_collide():
+    validated = judge(REVIEWS, "recipe_id,user_id,rating\n1,NA,5\n1,NA,3\n1,NULL,4\n")
+    assert validated.rows.rating.tolist() == [5, 3, 4] and validated.rows.user_id.isna().all()

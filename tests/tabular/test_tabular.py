@@ -4,7 +4,7 @@ import pytest
 
 from palate import PalateError
 from pipelines.learn.supervised import find_model, score_holdout
-from pipelines.studies import prediction
+from pipelines.studies import prediction_parts
 from pipelines.studies.tabular.columns import choose
 from pipelines.studies.tabular.problem import pose
 
@@ -14,7 +14,7 @@ GRID = {"tree": {"max_depth": [3, 18], "min_samples_split": [2]}, "boosting": {"
 def skill(rows, cluster=None):
     problem = pose(rows, choose(rows, "y", None, [cluster] if cluster else []), "y", None, cluster, ())
     holdout = score_holdout(problem, find_model(problem, GRID, 0, None), 0)
-    return prediction.skill(problem, holdout, 999, 0).findings["skill"].verdict
+    return prediction_parts.skill(problem, holdout, 999, 0).findings["skill"].verdict
 
 
 def test_the_demos_effects_and_its_leak_are_found(demo):
@@ -79,3 +79,25 @@ def test_a_leak_is_flagged_and_used_only_when_asked_for():
     )
     assert (choose(rows, "y", None, []).leaks, list(choose(rows, "y", None, []).roles)) == (["left_on"], ["age"])
     assert list(choose(rows, "y", ("left_on",), []).roles) == ["left_on"]
+
+
+def test_a_copy_of_a_skewed_target_is_a_leak():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"x": rng.normal(size=500), "y": rng.lognormal(0, 2, 500)})
+    assert choose(rows.assign(tax=1.2 * rows.y), "y", None, []).leaks == ["tax"]
+
+
+def test_copied_rows_stay_together_though_their_ids_differ():
+    rng = np.random.default_rng(0)
+    rows = pd.concat([pd.DataFrame(rng.normal(size=(100, 2)), columns=["x", "y"])] * 2, ignore_index=True)
+    rows["row_id"] = rows.index.astype(float)
+    assert len(set(pose(rows, choose(rows, "y", None, []), "y", None, None, ()).unit)) == 100
+
+
+def test_predict_reads_dates_and_decimals_as_the_table_does(workspace):
+    days = pd.date_range("2024-01-01", periods=300)
+    rows = pd.DataFrame({"day": days.strftime("%d/%m/%Y"), "x": np.arange(300) % 7 * 500, "y": days.month})
+    table = '{ path = "rows.csv", date_order = "day-first", decimal = "," }'
+    settings = f'[study.s]\nkind = "tabular"\ntarget = "y"\nfeatures = ["day", "x"]\ntables.rows = {table}\n'
+    study = workspace.write(settings, rows=rows).publish()
+    assert study.predict(pd.DataFrame({"day": ["03/09/2024"], "x": "1,500"})).predicted[0] == pytest.approx(9, abs=0.5)

@@ -29,3 +29,7 @@ def test_tfidf_agrees_with_scikit_learn():
     expected = TfidfVectorizer(vocabulary=tfidf.terms, sublinear_tf=True).fit_transform(texts)
     assert tfidf.terms == ["and", "pepper", "salt"]
     assert tfidf.transform(count_words(texts)).toarray() == pytest.approx(expected.toarray())
+
+
+def test_marks_stay_in_their_words_and_unspaced_scripts_split_into_characters():
+    assert words("किताब, 全脂牛奶 2l") == ["किताब", "全", "脂", "牛", "奶", "2l"]

@@ -22,7 +22,7 @@ class BlendStudy(Study):
     def card(
         self,
         blend: Annotated[int, Field(ge=1, description="Which blend. 1 is the commonest style.")] = 1,
-        batch: Batch = 1,
+        batch: Batch | None = None,
         units: Annotated[Literal["cups", "grams"], Field(description="How amounts are written.")] = "cups",
     ) -> pd.DataFrame:
         """One blend as a recipe: a row for each ingredient, rounded to what can be measured."""
@@ -30,7 +30,7 @@ class BlendStudy(Study):
         styles, items, ranges = (frame[frame.blend == blend] for frame in frames)
         if styles.empty:
             raise PalateError(f"There is no blend {blend}. The last is {len(self._blends['styles'])}.")
-        style = styles.iloc[0]
+        style, batch = styles.iloc[0], batch or self.settings["batch"]
         measured = measure_out(items, batch).reset_index(drop=True)
         made = whole_egg_batch(items, batch)
         resized = [f"This is {made:.3g} times the usual batch, to keep the eggs whole."] * (

@@ -80,9 +80,7 @@ def choose_recommender(
 
 
 def _hold_out(trainer: Trainer, tested: Indices, search: Search) -> tuple[dict[str, Outcome], pd.DataFrame]:
-    best = {trial.candidate.family: trial.candidate for trial in reversed(search.trials)}
-    best[search.chosen.family] = search.chosen
-    scorers = {family: _fit(candidate, trainer, hidden=1) for family, candidate in best.items()}
+    scorers = {family: _fit(candidate, trainer, hidden=1) for family, candidate in search.finalists.items()}
     counts, test = trainer.histories.before_last().matrix.sum(axis=0), trainer.histories.take(tested)
     outcomes = {family: score_last_orders(scorer, test, counts) for family, scorer in scorers.items()}
     return outcomes, tail_cost(scorers[search.chosen.family], test, long_tail(counts))

@@ -1,6 +1,7 @@
 """Fits any candidate on customers' histories, and searches among candidates by Recall@10."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from operator import neg
 
 import numpy as np
@@ -21,16 +22,14 @@ Grids = Mapping[str, Grid]
 
 def fit_scorer(candidate: Candidate, histories: Histories, seed: int) -> Scorer:
     """Any candidate but the ranker, which has a trainer of its own."""
-    match candidate.family:
-        case "popularity":
-            return Popularity.fit(histories)
-        case "buy_again":
-            return BuyAgain.fit(histories)
-        case "rating_factors":
-            return RatingFactors.fit(histories, seed=seed, **candidate.params)
-        case "implicit_als":
-            return ImplicitALS.fit(histories, seed=seed, **candidate.params)
-    return Neighbours.fit(histories, seed=seed, **candidate.params)
+    fits: dict[str, Callable[..., Scorer]] = {
+        "popularity": Popularity.fit,
+        "buy_again": BuyAgain.fit,
+        "rating_factors": partial(RatingFactors.fit, seed=seed),
+        "implicit_als": partial(ImplicitALS.fit, seed=seed),
+        "neighbours": partial(Neighbours.fit, seed=seed),
+    }
+    return fits[candidate.family](histories, **candidate.params)
 
 
 def search_by_recall(

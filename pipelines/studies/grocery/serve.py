@@ -15,7 +15,7 @@ from pipelines.recommend.scorer import Scorer, Texts, map_batches
 from pipelines.settings import PalateError, unknown
 from pipelines.studies.grocery.listing import EVERYONE, PRODUCT, listing
 from pipelines.studies.grocery.scorers import restored
-from pipelines.studies.study import Id, K, Study, Text, method
+from pipelines.studies.study import Id, K, Study, Text, method, noted
 
 if TYPE_CHECKING:
     from pipelines.text.search import SearchIndex
@@ -77,7 +77,7 @@ class GroceryStudy(Study):
         fallback = (
             f"No orders are on record for {_some(strangers)}, so best sellers stand in." if len(strangers) else ""
         )
-        return _noted(rows, fallback, self._shortfall(Lists.join([lists for lists, _ in parts]), k, long_tail))
+        return noted(rows, fallback, self._shortfall(Lists.join([lists for lists, _ in parts]), k, long_tail))
 
     @method
     def search(
@@ -85,13 +85,13 @@ class GroceryStudy(Study):
     ) -> pd.DataFrame:
         """Find products. Typing slips and unfinished words are forgiven."""
         found = self._products(*self._index.search(text, k))
-        return _noted(found, "" if len(found) else "No match.")
+        return noted(found, "" if len(found) else "No match.")
 
     @method
     def similar(self, product_id: Id, k: K = 10) -> pd.DataFrame:
         """Products in stock that are described like this one."""
         found = self._products(*self._index.similar(self._items([product_id])[0], k, self._on_offer()))
-        return _noted(found, "" if len(found) else "No product in stock is described like it.")
+        return noted(found, "" if len(found) else "No product in stock is described like it.")
 
     @method
     def goes_with(
@@ -108,7 +108,7 @@ class GroceryStudy(Study):
         found = self._products(items, scores).assign(
             reason="In " + shares + " of orders with " + self._names[clearest.antecedent]
         )
-        return _noted(found, shortfall(lists, k) if len(found) else "No rule starts from these products.")
+        return noted(found, shortfall(lists, k) if len(found) else "No rule starts from these products.")
 
     @method
     def to_rate(self, aisle: Aisle = None, k: K = 10) -> pd.DataFrame:
@@ -117,7 +117,7 @@ class GroceryStudy(Study):
         items = self._by_sales[self._on_offer(aisle)[self._by_sales]]
         shelves = pd.Series(self._aisles[0][items])
         items = items[np.argsort(shelves.groupby(shelves).cumcount().to_numpy(), kind="stable")[:k]]
-        return _noted(
+        return noted(
             self._products(items, shares[items]),
             f"Only {len(items)} of the {k} asked for are in stock." if len(items) < k else "",
         )
@@ -140,7 +140,7 @@ class GroceryStudy(Study):
         if product_id is not None:
             self._items([product_id])
             rules = rules[rules.antecedent == product_id]
-        return _noted(rules.head(k).reset_index(drop=True), "" if len(rules) else "There is no such rule.")
+        return noted(rules.head(k).reset_index(drop=True), "" if len(rules) else "There is no such rule.")
 
     @property
     def aisles(self) -> list[str]:
@@ -163,7 +163,7 @@ class GroceryStudy(Study):
         )
         is_personal = type(self._newcomer) is not Popularity
         why = "" if is_personal else "No model was shown to beat best sellers for new customers, so those are listed."
-        return _noted(rows, why, self._shortfall(lists, k, long_tail))
+        return noted(rows, why, self._shortfall(lists, k, long_tail))
 
     def _shortfall(self, lists: Lists, k: int, long_tail: float) -> str:
         from_tail = (self._in_tail[lists.items] & lists.filled).sum(axis=1)
@@ -261,9 +261,3 @@ class GroceryStudy(Study):
 
 def _some(ids: pd.Index) -> str:
     return ", ".join(map(repr, ids[:3])) + (f" and {len(ids) - 3:,} more" if len(ids) > 3 else "")
-
-
-def _noted(rows: pd.DataFrame, *notes: str) -> pd.DataFrame:
-    if any(notes):
-        rows.attrs["note"] = " ".join(filter(None, notes))
-    return rows

@@ -6,7 +6,7 @@ import pandas as pd
 from pipelines.finding import Finding, figure
 from pipelines.learn.choice import Search
 from pipelines.report.part import Block, Part, Section, Table
-from pipelines.stats.gaps import paired_gap
+from pipelines.stats.gaps import error_removed
 from pipelines.studies.inspections.backtest import Holdout
 from pipelines.studies.inspections.classics import LEAST_SQUARES, PRUNED_TREE
 from pipelines.studies.inspections.design import LEAST_TEST_VISITS, LEAST_TRAINING_VISITS
@@ -30,10 +30,15 @@ _CONTRASTS = {
     "snapshot": ("Would stars, review counts and check-ins seem to help?", "with these snapshots", "without them"),
     "cuisine": ("Would knowing the cuisine improve the forecast?", "with cuisine", "without it"),
 }
+_SNAPSHOTS = (
+    "Stars, review counts, check-ins and reviewers' figures carry no date, so a backtest with them sees the future."
+)
 _MARGIN = 0.01
 
 
-def accuracy_part(records: Records, found: Search | None, holdout: Holdout | None, resamples: int, seed: int) -> Part:
+def accuracy_part(
+    records: Records, found: Search | None, holdout: Holdout | None, use_snapshots: bool, resamples: int, seed: int
+) -> Part:
     if found is None or holdout is None:
         limit = (
             "The forecasts are each restaurant's own average, and have not been tested. A backtest needs "
@@ -44,15 +49,13 @@ def accuracy_part(records: Records, found: Search | None, holdout: Holdout | Non
 
     def gain(question: str, ours: str, other: str, forecasts: tuple[pd.DataFrame, pd.DataFrame]) -> Finding:
         errors = [weighted_errors(visits, forecast, records.weights) for forecast in forecasts]
-        gap = paired_gap(
-            *errors, cluster=visits["place"], statistic="rmse", alternative="less", resamples=resamples, seed=seed
-        )
-        low, change, high = (f"{value / (gap.rest or 1):+.1%}" for value in (gap.low, gap.effect, gap.high))
+        gap = error_removed(*errors, cluster=visits["place"], resamples=resamples, seed=seed)
+        low, share, high = (f"{value / (gap.inside or 1):.1%}" for value in (gap.low, gap.effect, gap.high))
         evidence = (
-            f"On {gap.n:,} later visits the error is {gap.inside:.3f} {ours} and {gap.rest:.3f} {other}: "
-            f"a change of {change} (95% interval {low} to {high})."
+            f"On {gap.n:,} later visits the error is {gap.rest:.3f} {ours} and {gap.inside:.3f} {other}: "
+            f"a gain of {share} (95% interval {low} to {high})."
         )
-        return gap.finding(question, evidence, _MARGIN * gap.rest)
+        return gap.finding(question, evidence, _MARGIN * gap.inside)
 
     pair = found.challenger.family, found.baseline.family
     ours, simple = (_NAMES[family] for family in pair)
@@ -69,12 +72,11 @@ def accuracy_part(records: Records, found: Search | None, holdout: Holdout | Non
     metrics = {"weighted_rmsle": served["all"]}
     metrics["baseline_weighted_rmsle"] = scores.set_index("model").at[pair[1], "all"]
     metrics |= {f"{name}_rmsle": served[name] for name in records.weights}
-    limits = []
-    if "snapshot" in findings:
-        limits.append(
-            "Stars, review counts, check-ins and reviewers' figures carry no date, so a backtest with them sees the "
-            "future and flatters them. The served model leaves them out."
-        )
+    limits, summary = [], [f"No model beat {simple}, so the risks are just that."] * (found.chosen == found.baseline)
+    if use_snapshots:
+        summary.append(f"{_SNAPSHOTS} The models here use them (use_snapshots), so expect worse than these scores.")
+    elif "snapshot" in findings:
+        limits.append(f"{_SNAPSHOTS} The served model leaves them out.")
     if "text" not in findings:
         limits.append("No model read reviews, so the study cannot say whether they would help.")
     return Part(
@@ -83,7 +85,7 @@ def accuracy_part(records: Records, found: Search | None, holdout: Holdout | Non
         tables={"scores": scores, "backtest": _forecast_table(records, holdout)},
         searches={"violations": found},
         metrics=metrics,
-        summary="" if found.chosen != found.baseline else f"No model beat {simple}, so the risks are just that.",
+        summary=" ".join(summary),
         limits=limits,
     )
 

@@ -69,16 +69,18 @@ def choose(
         return None
     first, last = (np.datetime64(day, "D") for day in (periods[0].start, periods[-1].start - 1))
     split = f"by date: visits from {first} to {last}, each forecast up to {periods[0].horizon_days} days ahead"
+    clusters = np.concatenate([period.visits(design.records)["place"] for period in periods[:-1]])
     prepare = partial(Fold, design, allowed, seed)
-    return search(_families(design), periods[:-1], prepare, RMSLE, split=split, grid=grid, incumbent=incumbent)
+    return search(
+        _families(design), periods[:-1], prepare, RMSLE, split=split, grid=grid, incumbent=incumbent, clusters=clusters
+    )
 
 
 def score_holdout(design: Design, period: Period, found: Search, allowed: Collection[str], seed: int) -> Holdout:
     fold = Fold(design, allowed, seed, period)
     served = fold.forecast(found.chosen, ranks=True)
-    best = {trial.candidate.family: trial.candidate for trial in reversed(found.trials)}
-    best.pop(found.chosen.family)
-    by_family = {family: next(fold.forecasts(family, [one.params])) for family, one in best.items()}
+    others = [one for one in found.finalists.values() if one != found.chosen]
+    by_family = {one.family: next(fold.forecasts(one.family, [one.params])) for one in others}
     return Holdout(fold.visits, served, by_family | {found.chosen.family: served}, _contrasts(fold, found))
 
 

@@ -39,6 +39,10 @@ def is_format(category: str) -> bool:
     return category.strip().casefold() in map(str.strip, _FORMATS.split(";"))
 
 
+def names_a_cuisine(label: str) -> bool:
+    return not set(words(label)).isdisjoint((_PEOPLES + _DISHES).split())
+
+
 def main_cuisine(categories: pd.Series) -> pd.Series:
     """One cuisine for each business: one that names a people comes first, and then the commonest."""
     listed = count_items(categories)

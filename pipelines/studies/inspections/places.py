@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from pipelines.studies.inspections.cuisine import is_format
+from pipelines.studies.inspections.cuisine import is_format, names_a_cuisine
 from pipelines.studies.inspections.history import NEIGHBOURS
 from pipelines.studies.inspections.running import NO_GROUP
 from pipelines.text.tokens import count_items
@@ -36,7 +36,8 @@ def attributes(businesses: pd.DataFrame) -> pd.DataFrame:
     columns |= {f"snapshot_{name}": np.log1p(businesses[name]) for name in SNAPSHOTS}
     for (attribute, value), column in indicators(businesses).items():
         if attribute not in ("zip", "price"):  # An area enters through its results, and price as a number.
-            columns[f"{'cuisine' if attribute == 'category' and not is_format(value) else attribute}_{value}"] = column
+            is_cuisine = not is_format(value) if attribute == "category" else names_a_cuisine(value)
+            columns[f"{'cuisine' if is_cuisine else attribute}_{value}"] = column
     return pd.DataFrame(columns).reindex(range(len(businesses) + 1)).astype(np.float32)
 
 

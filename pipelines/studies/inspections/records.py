@@ -13,7 +13,7 @@ from pipelines.tables.contract import has
 SEVERITIES = ("minor", "major", "severe")
 ROUTINE, REINSPECTION, NEW = "routine visit", "re-inspection", "new restaurant"
 
-_FOLLOW_UP = r"follow|re-?\s?insp|re-?\s?visit|re-?\s?check"
+_FOLLOW_UP = r"(?:^|[^a-z])(?:follow|re[-_ ]?(?:insp|visit|check))"
 _BULK_LEAST_ROWS, _BULK_TIMES_USUAL, _BULK_CLEAN_SHARE = 50, 10, 0.95
 
 
@@ -46,6 +46,7 @@ def select_records(
     reinspection_days: int,
     keep_bulk_entries: bool,
 ) -> Records:
+    inspections = _with_the_rest_as_minor(inspections)
     counted = {name: weight for name, weight in zip(SEVERITIES, weights, strict=True) if has(inspections, name)}
     counted = counted or {"violations": 1.0}
     ids = pd.Index(businesses["business_id"]).union(inspections["business_id"].unique()).sort_values()
@@ -76,6 +77,14 @@ def select_records(
     visits["kind"] = _kinds(visits, reinspection_days)
     columns = ["business_id", "date", "kind", *counted, "place", "day", "level", "serious"]
     return Records(roster, visits[columns], counted, notes)
+
+
+def _with_the_rest_as_minor(inspections: pd.DataFrame) -> pd.DataFrame:
+    """Beside a total, many departments count only their serious violations."""
+    serious = inspections[["major", "severe"]].sum(axis=1, min_count=1)
+    if has(inspections, "minor") or serious.isna().all():
+        return inspections
+    return inspections.assign(minor=(inspections["violations"] - serious.fillna(0)).clip(lower=0))
 
 
 def _has_severe(visits: pd.DataFrame) -> bool:

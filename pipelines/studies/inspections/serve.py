@@ -13,7 +13,6 @@ from pipelines.studies.inspections.tables import PLANNED
 from pipelines.studies.inspections.worklist import Shares, fill_worklist
 from pipelines.studies.study import MOST_RESULTS, Id, Study, Text, method
 from pipelines.tables.contract import Contract
-from pipelines.tables.reader import coerce
 
 Capacity = Annotated[int | None, Field(ge=1, le=MOST_RESULTS, description="How many businesses, if not as configured.")]
 
@@ -29,8 +28,8 @@ class InspectionsStudy(Study):
 
         The counts are fitted for the weighted RMSLE. `risk` is the expected number of severe violations.
         """
-        asked = coerce(PLANNED, frame)
-        answer = forecast(*self._forecaster, asked)
+        asked = self._typed(PLANNED, frame)
+        answer = forecast(*self._forecaster, asked).set_axis(frame.index)
         if strangers := (self._forecaster[1].places(asked["business_id"]) < 0).sum():
             answer.attrs["note"] = f"Rows for an unknown business, which get a newcomer's forecast: {strangers:,}."
         return answer

@@ -25,6 +25,7 @@ RIDGE, BOOSTED, BAGGED = "ridge", "boosted_trees", "bagged_trees"
 _OPTIONAL_INPUTS = ("cuisine", "snapshot", "text_all", *(f"text_{days}" for days in REVIEW_WINDOWS))
 _HALF_LIFE_DAYS, _WARM_UP_DAYS = 1500, 365
 _TERM_PENALTY = 100
+_TREES = {RIDGE: {}, BOOSTED: regressions.BOOSTED, BAGGED: regressions.BAGGED}
 _POISSON_INPUTS = ("own_mean", "last_level", "last_log", "area_year", "price", "category", "cuisine")
 
 
@@ -88,7 +89,7 @@ class Trainer:
         # Counts are fitted as logs: a few huge ones would otherwise decide the order of everyone else.
         targets = np.log1p(counts).assign(level=self.outcomes["level"])
         fitted = regressions.ridges(features, targets, self.relevance)
-        options = (regressions.BAGGED if family == BAGGED else regressions.BOOSTED) | {"seed": self.seed}
+        options = _TREES[family] | {"seed": self.seed}
         for name in ("level", "serious") if ranks else ("level",):
             fitted[name] = regressions.with_trees(
                 fitted[name], features, targets[name], self.relevance, trees, **options

@@ -9,7 +9,7 @@ from pipelines.finding import Finding, figure
 from pipelines.report import charts, sections
 from pipelines.report.part import Block, Part, Section, Table, merge
 from pipelines.stats.fairness import LEAST_UNITS, Audit, audit
-from pipelines.stats.gaps import paired_gap
+from pipelines.stats.gaps import error_removed
 from pipelines.studies.media.boosting import MOST_TREE_ROWS, TREES
 from pipelines.studies.media.collaborative import BAYESIAN, BIASES, CORRELATION, MEAN, SVD, Collaborative
 from pipelines.studies.media.scales import ROLES
@@ -115,14 +115,12 @@ def lower_error(
 ) -> Finding:
     """A paired test in which each reviewer's errors move together or, with only a few reviewers, each title's."""
     cluster = rows.person if rows.person.nunique() >= LEAST_UNITS else rows.item
-    gap = paired_gap(
-        ours, theirs, cluster=cluster, statistic="rmse", alternative="less", resamples=resamples, seed=seed
-    )
+    gap = error_removed(ours, theirs, cluster=cluster, resamples=resamples, seed=seed)
     evidence = (
-        f"The holdout RMSE is {gap.inside:.4g} for {names[0]} against {gap.rest:.4g} for {names[1]}, a gap of "
+        f"The holdout RMSE is {gap.rest:.4g} for {names[0]} against {gap.inside:.4g} for {names[1]}, a gain of "
         f"{figure(gap.effect)} ({gap.interval})."
     )
-    return gap.finding(question, evidence, NEGLIGIBLE_SHARE * gap.rest)
+    return gap.finding(question, evidence, NEGLIGIBLE_SHARE * gap.inside)
 
 
 def audited(audits: list[Audit], introduction: str = "") -> Part:

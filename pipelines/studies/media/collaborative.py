@@ -1,6 +1,6 @@
 """Chooses the model that predicts scores, scores the holdout once, and refits on everything."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -38,14 +38,14 @@ class Collaborative:
 
 
 def fit_base(candidate: Candidate, histories: Histories, side: Floats, seed: int) -> Predictor:
-    params = candidate.params
-    if candidate.family == BAYESIAN:
-        return fit_factorization(histories, side, **params, seed=seed)
-    if candidate.family == SVD:
-        return TruncatedSvd.fit(histories, params["rank"], seed)
-    if candidate.family == BIASES:
-        return Biases.fit(histories, params["shrinkage"])
-    return Correlation.fit(histories) if candidate.family == CORRELATION else Mean.fit(histories)
+    fits: dict[str, Callable[..., Predictor]] = {
+        MEAN: Mean.fit,
+        BIASES: Biases.fit,
+        SVD: partial(TruncatedSvd.fit, seed=seed),
+        CORRELATION: Correlation.fit,
+        BAYESIAN: partial(fit_factorization, side=side, seed=seed),
+    }
+    return fits[candidate.family](histories, **candidate.params)
 
 
 def errors_of(model: Predictor, known: Scores, asked: Scores) -> np.ndarray:
@@ -82,8 +82,7 @@ def learn_scores(
     second = search(tree_families(features, first.chosen.family, seed), folds, prepare, RMSE, split=split, grid=grid)
 
     errors = {}
-    for family in (MEAN, BIASES, SVD, CORRELATION, BAYESIAN):
-        best = first.best(family).candidate
+    for family, best in reversed(first.finalists.items()):
         model = parts[HOLDOUT][0] if best == first.chosen else fit_base(best, training.histories, side, seed)
         errors[family] = errors_of(model, training, holdout)
     served = fit(first.chosen, scores)

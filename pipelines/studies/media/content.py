@@ -19,7 +19,7 @@ from pipelines.recommend.ranking import top_k
 from pipelines.studies.media.lists import Variety, touched
 from pipelines.studies.media.scores import HOLDOUT, VALIDATION, Scores
 from pipelines.studies.media.visitors import LEAST_VISITORS, Visitors, draw_visitors
-from pipelines.text.doc2vec import Doc2Vec, train_doc2vec
+from pipelines.text.doc2vec import Doc2Vec, train_doc2vec, unit_length
 from pipelines.text.encoder import Encoder, load_encoder
 from pipelines.text.tokens import Tfidf, count_words
 
@@ -187,12 +187,8 @@ def _keywords(documents: pd.Series) -> sparse.csr_array:
 def _side_by_side(keywords: sparse.csr_array, meanings: Floats) -> sparse.csr_array:
     """Vectors whose cosine is a weighted mean of the two. Keywords match names; the encoder matches themes."""
     axes = np.linalg.eigh(meanings.T @ meanings).eigenvectors[:, -_ENCODER_COMPONENTS:]
-    themes = sparse.csr_array(_unit(meanings @ axes))
+    themes = sparse.csr_array(unit_length(meanings @ axes))
     return sparse.hstack([(1 - _ENCODER_SHARE) ** 0.5 * keywords, _ENCODER_SHARE**0.5 * themes], format="csr")
-
-
-def _unit(vectors: Floats) -> Floats:
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
 
 
 def _centred(vectors: Floats, types: Indices) -> Floats:
@@ -201,4 +197,4 @@ def _centred(vectors: Floats, types: Indices) -> Floats:
     groups = pd.DataFrame(vectors[known]).groupby(types[known])
     centred = np.zeros_like(vectors)
     centred[known] = vectors[known] - groups.transform("sum") / (groups.transform("count") + _FEW_OF_A_TYPE)
-    return _unit(centred)
+    return unit_length(centred)

@@ -106,7 +106,7 @@ class Recommender:
     def _weights(self, items: list[int], popularity: float) -> dict[str, float]:
         """The more of the rated titles that nobody has reviewed, the more the list goes by content alone."""
         if not self.options["is_personal"]:
-            return {"popularity": 1}
+            return {"most_reviewed": 1}
         content = self.options["content_weights"]
         unscored = self.shelf.titles.mean_score.isna().to_numpy()[items].mean() if items and content else 0
         weights = {

@@ -12,8 +12,8 @@ from pipelines.report.part import Block, Part, Section, Table
 from pipelines.stats.fairness import audit
 from pipelines.stats.gaps import paired_gap
 from pipelines.studies.media.accuracy import audited, by_thirds
-from pipelines.studies.media.blending import CLASSIC, COLLABORATIVE_ONLY, HYBRID, POPULARITY, Blend, K
 from pipelines.studies.media.content import BOTH, CHANCE, DOC2VEC, ENCODER, TFIDF, Space
+from pipelines.studies.media.mixing import CLASSIC, COLLABORATIVE_ONLY, HYBRID, POPULARITY, K, Mix
 from pipelines.studies.media.visitors import LEAST_VISITORS, MOST_KNOWN
 
 _METHODS = {
@@ -28,9 +28,9 @@ _NEGLIGIBLE_SHARE = 0.05
 _SHOWN_WORDS, _COMMON_WORDS = 6, 60
 
 
-def list_quality(blend: Blend, margin: float, resamples: int, seed: int) -> Part:
-    ranking = blend.ranking
-    if ranking is None or blend.search is None:
+def list_quality(mix: Mix, margin: float, resamples: int, seed: int) -> Part:
+    ranking = mix.ranking
+    if ranking is None or mix.search is None:
         why = f"That needs {LEAST_VISITORS} reviewers with a training score and a held-out title that they liked."
         return Part(limits=[f"The lists are untested, and the hybrid has its starting weights. {why}"])
     ndcg = ranking.ndcg
@@ -51,7 +51,7 @@ def list_quality(blend: Blend, margin: float, resamples: int, seed: int) -> Part
     }
     if COLLABORATIVE_ONLY in ndcg:
         findings["content_helps"] = versus("Does content add to the collaborative signals?", COLLABORATIVE_ONLY)
-    serves = HYBRID if blend.is_personal else POPULARITY
+    serves = HYBRID if mix.is_personal else POPULARITY
     fairness = audit(
         "visitor activity",
         by_thirds(ranking.activity),
@@ -81,7 +81,7 @@ def list_quality(blend: Blend, margin: float, resamples: int, seed: int) -> Part
         charts.bars(f"NDCG@{K}", ndcg.mean().sort_values(ascending=False)),
         charts.bars(
             "What moves the hybrid",
-            blend.influence,
+            mix.influence,
             percent=True,
             caption="Each signal's spread over titles, times the weight learned on validation.",
         ),
@@ -101,12 +101,12 @@ def list_quality(blend: Blend, margin: float, resamples: int, seed: int) -> Part
         {**findings, **gaps.findings},
         [Section("Recommending titles", blocks)],
         {"list_quality": ranking.table},
-        searches={"lists": blend.search},
+        searches={"lists": mix.search},
         metrics={f"{name}_at_{K}": float(by_method[name][serves]) for name in ("ndcg", "recall")},
         limits=limits,
         summary=f"The hybrid's lists reach an NDCG@{K} of {figure(ndcg[HYBRID].mean())} against "
         f"{figure(ndcg[POPULARITY].mean())} for the most reviewed titles"
-        + ("." if blend.is_personal else ", which serve because the hybrid did not beat them on validation."),
+        + ("." if mix.is_personal else ", which serve because the hybrid did not beat them on validation."),
     )
 
 

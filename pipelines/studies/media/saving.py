@@ -6,9 +6,9 @@ from dataclasses import asdict
 import pandas as pd
 
 from pipelines.report.part import Part
-from pipelines.studies.media.blending import Blend
 from pipelines.studies.media.collaborative import Collaborative
 from pipelines.studies.media.content import Space
+from pipelines.studies.media.mixing import Mix
 from pipelines.studies.media.scores import Scores
 from pipelines.text.search import SearchIndex
 
@@ -17,7 +17,7 @@ def served_models(
     catalogue: pd.DataFrame,
     scores: Scores,
     collaborative: Collaborative,
-    blend: Blend,
+    mix: Mix,
     spaces: Mapping[str, Space | None],
 ) -> Part:
     titles = catalogue.iloc[:-1]
@@ -28,16 +28,16 @@ def served_models(
     options = {
         "role": scores.role,
         "scales": {role: asdict(scale) for role, scale in scores.scales.items()},
-        "per_franchise": blend.per_franchise,
-        "content_weights": blend.content_weights,
-        "is_personal": blend.is_personal,
+        "per_franchise": mix.per_franchise,
+        "content_weights": mix.content_weights,
+        "is_personal": mix.is_personal,
     }
     return Part(
         models={
             "options": options,
             "scores": {"matrix": scores.histories.matrix, "reviewers": scores.reviewers},
             "forecaster": collaborative.served.state(),
-            "hybrid": blend.hybrid.state(),
+            "hybrid": mix.hybrid.state(),
             "search": {name: SearchIndex.build(some, popularity).state() for name, some in searched.items()},
             "words": {name: space.words.state() for name, space in spaces.items() if space},
         }

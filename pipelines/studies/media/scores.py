@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pipelines.recommend.histories import Histories
+from pipelines.settings import PalateError
 from pipelines.studies.media.scales import ROLES, Role, Scale
 
 FOLDS = range(5)
@@ -16,6 +17,7 @@ VALIDATION = FOLDS[0]
 LEAST_SCORES = 200  # With fewer, a holdout of a tenth can show nothing.
 _PARTS = np.repeat([*FOLDS, HOLDOUT], [9, 9, 9, 9, 9, 5])
 _ONE_FOLD_IS_ENOUGH = 20_000
+_ENOUGH_TO_SHOW_A_SCALE = 20
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,19 @@ class Scores:
         return numbered.merge(self.rows[["person", "item", "part"]].reset_index(names="row"))
 
 
+def _check_scale(role: str, given: pd.Series, low: float, high: float) -> None:
+    if len(given) >= _ENOUGH_TO_SHOW_A_SCALE and given.max() <= (low + high) / 2:
+        raise PalateError(
+            f"{role}_scale is [{low:g}, {high:g}], but the {role}s' scores only go from {given.min():g} to "
+            f"{given.max():g}. Set {role}_scale to the lowest and highest score that a {role} can give."
+        )
+
+
 def gather_scores(
     catalogue: pd.DataFrame, reviews: Mapping[str, pd.DataFrame], ranges: Mapping[str, tuple[float, float]], seed: int
 ) -> Scores:
+    for role in ROLES:
+        _check_scale(role, reviews[role].score, *ranges[role])
     columns = ["reviewer_id", "item_id", "score", "date"]
     given = pd.concat([reviews[role][columns].assign(role=role) for role in ROLES], ignore_index=True)
     given = given.sort_values(["role", "reviewer_id", "item_id"], ascending=[False, True, True], ignore_index=True)

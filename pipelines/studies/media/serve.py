@@ -15,7 +15,7 @@ from pipelines.studies.media.scales import ROLES, Role
 from pipelines.studies.media.sentiment.serve import SentimentMethods
 from pipelines.studies.media.shelf import Shelf
 from pipelines.studies.media.tables import PAIRS
-from pipelines.studies.study import MOST_RESULTS, Id, K, Text, method
+from pipelines.studies.study import MOST_RESULTS, Id, K, Text, method, noted
 from pipelines.tables.contract import Contract
 
 if TYPE_CHECKING:
@@ -54,9 +54,7 @@ class MediaStudy(SentimentMethods):
     @method
     def predict(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The score that each reviewer would give each title, on that reviewer's scale."""
-        from pipelines.tables.reader import coerce
-
-        rows = coerce(PAIRS, frame)
+        rows = self._typed(PAIRS, frame)
         if len(rows) and (missing := [name for name in ("reviewer_id", "item_id") if _lacks(frame, rows, name)]):
             raise PalateError(f"predict needs the columns reviewer_id and item_id, and there is no {missing[0]}.")
         roles = rows.role.str.lower()
@@ -96,7 +94,7 @@ class MediaStudy(SentimentMethods):
             notes.append(f"Ratings of unknown titles are left out: {', '.join(strangers[:5])}.")
         allowed = self._shelf.allowed(type, genre, since, until, least_score, exclude)
         found = recommender.recommend(known, k, allowed, per_franchise, popularity)
-        return _noted(found, *notes, found.attrs.get("note", ""))
+        return noted(found, *notes, found.attrs.get("note", ""))
 
     @method
     def similar(
@@ -156,7 +154,7 @@ class MediaStudy(SentimentMethods):
             if source in self._words and len(found := self._words[source].similar_words(word, k)):
                 return found
         nothing = pd.DataFrame({"word": pd.Series(dtype="str"), "score": pd.Series(dtype=float)})
-        return _noted(nothing, "No match: no known words." if self._words else "There is no text to learn words from.")
+        return noted(nothing, "No match: no known words." if self._words else "There is no text to learn words from.")
 
     @cached_property
     def _shelf(self) -> Shelf:
@@ -182,9 +180,3 @@ class MediaStudy(SentimentMethods):
 
 def _lacks(frame: pd.DataFrame, rows: pd.DataFrame, column: str) -> bool:
     return column not in frame and bool(rows[column].isna().all())
-
-
-def _noted(frame: pd.DataFrame, *notes: str) -> pd.DataFrame:
-    if any(notes):
-        frame.attrs["note"] = " ".join(filter(None, notes))
-    return frame

@@ -43,7 +43,8 @@ def choose(rows: pd.DataFrame, target: str, features: tuple[str, ...] | None, id
     left_out, leaks = dict.fromkeys(ids, "identifies rows or clusters"), []
     known = rows[rows[target].notna()]
     known = known.sample(min(len(known), _LEAK_ROWS), random_state=0)
-    outputs = pd.get_dummies(known[target], dtype=float) if classes(rows[target]) else known[[target]]
+    # Ranks, because a few huge values of a skewed target would hide that the rest are given away.
+    outputs = pd.get_dummies(known[target], dtype=float) if classes(rows[target]) else known[[target]].rank()
     for name in features or rows.columns.difference(ids, sort=False):
         if name == target:
             continue

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pipelines.learn.inputs import Inputs, days
+from pipelines.tables.values import whole_ids
 from pipelines.text.tokens import count_items, count_words
 
 Role = Literal["number", "date", "category", "text", "list"]
@@ -28,4 +29,5 @@ def inputs(rows: pd.DataFrame, roles: Mapping[str, Role], time: str | None) -> I
     terms = {name: count_words(rows[name]) for name in having("text")}
     terms |= {name: count_items(rows[name]) for name in having("list")}
     day = days(rows[time]).to_numpy() if time else np.full(len(rows), np.nan)
-    return Inputs(pd.DataFrame(numbers, rows.index, dtype=np.float32), rows[having("category")], terms, day)
+    categories = pd.DataFrame({name: whole_ids(rows[name]) for name in having("category")}, rows.index)  # 7.0 is 7.
+    return Inputs(pd.DataFrame(numbers, rows.index, dtype=np.float32), categories, terms, day)

@@ -14,10 +14,13 @@ class TabularStudy(PredictingStudy):
         return self.model("columns")["roles"]
 
     @property
+    def categories(self) -> list[str]:
+        return [name for name, role in self._roles.items() if role == "category"]
+
+    @property
     def inputs(self) -> Contract:
-        # A category is read as an id, so that 7.0 finds the level 7.
         types: dict[str, ColumnType] = {
-            name: "id" if role == "category" else role for name, role in self._roles.items()
+            name: "text" if role == "category" else role for name, role in self._roles.items()
         }
         types |= {self.settings["time"]: "date"} if self.settings["time"] else {}
         return Contract(

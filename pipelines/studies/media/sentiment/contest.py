@@ -61,9 +61,9 @@ def choose(
 
 
 def score_holdout(found: Search, readings: Callable[[Candidate], pd.DataFrame], reviews: pd.DataFrame) -> Contest:
-    best = {trial.candidate.family: trial.candidate for trial in reversed(found.trials)}
-    best[found.chosen.family] = found.chosen
-    log_odds = pd.DataFrame({family: unseen_log_odds(readings(one), reviews) for family, one in best.items()})
+    log_odds = pd.DataFrame(
+        {family: unseen_log_odds(readings(one), reviews) for family, one in found.finalists.items()}
+    )
     held = reviews.part == HOLDOUT
     chosen, known = log_odds[found.chosen.family], reviews[~held]
     curves = fit_curves(chosen[~held], known, reviews.role.unique())

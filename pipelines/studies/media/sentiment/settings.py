@@ -4,6 +4,8 @@ from pydantic import Field
 
 from pipelines.settings import Settings
 
+SENTIMENT_FAMILIES = ("doc2vec_logistic", "doc2vec_svm", "nb_weighted_ngrams", "ngrams", "ngrams_and_encoder")
+
 
 class SentimentSettings(Settings):
     encoder: str = Field(

@@ -13,7 +13,7 @@ from pipelines.report.part import Block, Part, Section, Table
 from pipelines.settings import PalateError
 from pipelines.stats import missingness
 from pipelines.stats.fairness import audit
-from pipelines.stats.gaps import paired_gap
+from pipelines.stats.gaps import error_removed
 from pipelines.studies.study import Study
 
 NEGLIGIBLE_SKILL = 0.01
@@ -29,15 +29,7 @@ def skill(problem: Problem, holdout: Holdout | None, resamples: int, seed: int) 
         return Part(summary=f"There is too little data for a model. {need}.", limits=[f"No model was fitted. {need}."])
     search, rows = holdout.search, holdout.rows
     model_errors, baseline_errors = problem.errors(rows, holdout.challenger), problem.errors(rows, holdout.baseline)
-    gap = paired_gap(
-        baseline_errors,
-        model_errors,
-        cluster=problem.unit[rows],
-        statistic="rmse",
-        alternative="greater",
-        resamples=resamples,
-        seed=seed,
-    )
+    gap = error_removed(model_errors, baseline_errors, cluster=problem.unit[rows], resamples=resamples, seed=seed)
     gain = gap.effect / (gap.inside or 1)
     baseline, error = ("the classes' shares", "error (root Brier score)") if problem.classes else ("the mean", "RMSE")
     scores = (
@@ -56,11 +48,12 @@ def skill(problem: Problem, holdout: Holdout | None, resamples: int, seed: int) 
         if gain < _SMALL_SKILL:
             summary += f" That is little: even the best model adds almost nothing to {baseline}."
 
-    best = pd.Series({trial.candidate.family: trial.score for trial in reversed(search.trials)}).sort_values()
+    best = pd.Series({family: search.best(family).score for family in search.finalists})
     gains = 1 - best / (search.best(search.baseline.family).score or 1)
     caption = "How much of the error each family's best candidate removes, cross-validated."
     blocks: list[Block] = [charts.bars(f"Gain over {baseline}", gains, percent=True, caption=caption)]
-    metrics = {f"holdout_{search.metric}": gap.rest, f"baseline_{search.metric}": gap.inside}
+    served_error = gap.inside if search.chosen == search.baseline else gap.rest
+    metrics = {f"holdout_{search.metric}": served_error, f"baseline_{search.metric}": gap.inside}
     if problem.classes:
         truth = problem.outputs[rows].argmax(axis=1)
         for name, estimates in {"holdout": holdout.served, "baseline": holdout.baseline}.items():

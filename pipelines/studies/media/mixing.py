@@ -7,8 +7,6 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
-from scipy.special import logsumexp
 
 from pipelines.learn.choice import Params, Search
 from pipelines.learn.search import Family, Metric, search
@@ -19,8 +17,9 @@ from pipelines.recommend.hybrid import Fame, Hybrid, weighted
 from pipelines.recommend.likeness import Likeness, Vectors
 from pipelines.recommend.predictors import Predictor, TruncatedSvd
 from pipelines.recommend.ranking import Lists, top_k
-from pipelines.recommend.scorer import Scorer, batches
+from pipelines.recommend.scorer import Scorer
 from pipelines.studies.media.catalogue import genre_vectors
+from pipelines.studies.media.choices import Choices, Weights, scored
 from pipelines.studies.media.collaborative import SVD, Collaborative
 from pipelines.studies.media.content import Space
 from pipelines.studies.media.lists import Variety
@@ -30,6 +29,8 @@ from pipelines.studies.media.visitors import LEAST_VISITORS, Visitors, draw_visi
 K = 10
 POPULARITY, HYBRID, VARIED = "popularity", "hybrid", "hybrid, with variety"
 CONTENT_ONLY, COLLABORATIVE_ONLY = "content only", "collaborative only"
+MOST_REVIEWED = "most_reviewed"  # The signal `popularity` compares titles within their type. The baseline must not.
+_BASELINE: dict[str, Weights] = {POPULARITY: {MOST_REVIEWED: 1.0}}
 CLASSIC = ("truncated SVD", "correlation")
 _CONTENT = {
     "summary": "Its summary is like that of",
@@ -39,10 +40,6 @@ _CONTENT = {
 # Log odds for each unit of a signal, before any evidence. Those on the scale of scores are per standard deviation.
 _FIRST_WEIGHTS = {POPULARITY: 0.5, "fans": 3.0, "summary": 4.0, "critics": 4.0, "genres": 1.0}
 _FIRST_SCORE_WEIGHTS = {"predicted": 0.5, "correlation": 0.25}
-_FAITH_IN_FIRST_WEIGHTS = 2.0
-_SAMPLED_TITLES = 1000
-
-Weights = Mapping[str, float]
 
 
 @dataclass(frozen=True)
@@ -58,7 +55,7 @@ class Ranking:
 
 
 @dataclass(frozen=True)
-class Blend:
+class Mix:
     hybrid: Hybrid
     is_personal: bool
     """False if the hybrid did no better than popularity, which then serves."""
@@ -70,14 +67,14 @@ class Blend:
     ranking: Ranking | None = None
 
 
-def blend(
+def mix_signals(
     scores: Scores,
     catalogue: pd.DataFrame,
     collaborative: Collaborative,
     spaces: Mapping[str, Space | None],
     per_franchise: int,
     seed: int,
-) -> Blend:
+) -> Mix:
     genres = genre_vectors(catalogue)
     present = {name: space for name, space in spaces.items() if space}
     others = {"genres": genres} if genres.nnz else {}
@@ -86,24 +83,24 @@ def blend(
     served = _signals(scores, collaborative.served.base, vectors, catalogue)
     spread = scores.training.rows.score.to_numpy().std() or 1
     first = _FIRST_WEIGHTS | {name: float(weight / spread) for name, weight in _FIRST_SCORE_WEIGHTS.items()}
-    first = {name: first[name] for name in served}
+    first = {name: first[name] for name in served if name != MOST_REVIEWED}
 
     visitors, testers = (draw_visitors(scores, part, seed) for part in (VALIDATION, HOLDOUT))
     if not collaborative.bases or min(len(visitors), len(testers)) < LEAST_VISITORS:
-        return Blend(Hybrid(served, first), True, {name: first[name] for name in vectors}, per_franchise)
+        return Mix(Hybrid(served, first), True, {name: first[name] for name in vectors}, per_franchise)
 
     signals = _signals(scores.without(VALIDATION, HOLDOUT), collaborative.bases[VALIDATION], for_tests, catalogue)
-    choices = _Choices.of(signals, visitors, first, seed)
+    choices = Choices.of(signals, visitors, first, seed)
     found = _search(signals, visitors, choices)
     weightings = {name: choices.learn(names) for name, names in _mixes(signals).items()}
 
     signals = _signals(scores.training, collaborative.bases[HOLDOUT], for_tests, catalogue)
     rank = collaborative.searches["scores"].best(SVD).candidate.params["rank"]
     signals[CLASSIC[0]] = TruncatedSvd.fit(scores.training.histories, rank, seed)
-    alone = {name: {name: 1.0} for name in (POPULARITY, *CLASSIC)} | {"highest predicted score": {"predicted": 1.0}}
+    alone = _BASELINE | {name: {name: 1.0} for name in CLASSIC} | {"highest predicted score": {"predicted": 1.0}}
     ranking = _measure(signals, alone | weightings, testers, scores, Variety.of(catalogue), per_franchise)
     weights = weightings[HYBRID]
-    return Blend(
+    return Mix(
         Hybrid(served, weights),
         found.chosen.family == HYBRID,
         weightings.get(CONTENT_ONLY, {}),
@@ -120,6 +117,7 @@ def _signals(
     histories = known.histories
     return {
         POPULARITY: Fame.fit(histories, pd.factorize(catalogue.type, use_na_sentinel=False)[0]),
+        MOST_REVIEWED: Fame.fit(histories, np.zeros(len(catalogue), int)),
         "predicted": base,
         "correlation": Correlation.fit(histories),
         "fans": Likeness.of_fans(histories),
@@ -128,65 +126,10 @@ def _signals(
 
 
 def _mixes(signals: Mapping[str, Scorer]) -> dict[str, list[str]]:
-    content = [name for name in signals if name in _CONTENT]
-    parts = {CONTENT_ONLY: content, COLLABORATIVE_ONLY: [name for name in signals if name not in content]}
-    return (parts if content else {}) | {HYBRID: list(signals)}
-
-
-@dataclass(frozen=True)
-class _Choices:
-    """What visitors liked against what was on offer, for a conditional logit. Signals are in first weights' units."""
-
-    first: Weights
-    liked: Floats  # visitors by signals: the mean over the titles that they liked
-    offered: Floats  # visitors by sampled titles by signals
-    offsets: Floats  # visitors by sampled titles: undoes the sampling, and rules out what was scored before
-
-    @classmethod
-    def of(cls, signals: Mapping[str, Scorer], visitors: Visitors, first: Weights, seed: int) -> "_Choices":
-        # Well-known titles take most of the probability, so they are sampled most surely.
-        counts = np.bincount(visitors.past.matrix.indices, minlength=visitors.past.n_items)
-        chances = np.minimum(1, _SAMPLED_TITLES * (counts + counts.mean()) / (2 * counts.sum()))
-        chances = np.maximum(chances, min(1, _SAMPLED_TITLES / len(counts)))
-        sample = np.flatnonzero(np.random.default_rng(seed).random(len(counts)) < chances)
-        liked, offered, offsets = [], [], []
-        for batch, values in _scored(signals, visitors):
-            shares = batch.wanted / batch.wanted.sum(axis=1)[:, None]
-            liked.append(np.column_stack([first[name] * (shares * values[name]).sum(axis=1) for name in first]))
-            offered.append(np.dstack([first[name] * values[name][:, sample] for name in first]))
-            offsets.append(np.where(batch.past.seen()[:, sample], -100, -np.log(chances[sample])).astype(np.float32))
-        return cls(first, np.concatenate(liked), np.concatenate(offered), np.concatenate(offsets))
-
-    def take(self, people: Indices) -> "_Choices":
-        return _Choices(self.first, self.liked[people], self.offered[people], self.offsets[people])
-
-    def learn(self, names: Sequence[str]) -> Weights:
-        """The likeliest weights for these signals. None is negative, so that every reason given is a real one."""
-        columns = [list(self.first).index(name) for name in names]
-        offered = self.offered.reshape(-1, len(self.first))[:, columns]
-        liked = self.liked[:, columns].sum(axis=0, dtype=float)
-
-        def loss(factors: np.ndarray) -> tuple[float, np.ndarray]:
-            utilities = (offered @ factors.astype(np.float32)).reshape(self.offsets.shape) + self.offsets
-            totals = logsumexp(utilities, axis=1, keepdims=True)
-            expected = np.exp(utilities - totals).ravel() @ offered
-            doubt = _FAITH_IN_FIRST_WEIGHTS * (factors - 1)
-            return totals.sum(dtype=float) - liked @ factors + doubt @ (factors - 1) / 2, expected - liked + doubt
-
-        bounds = [(0, None)] * len(names)
-        best = minimize(loss, np.ones(len(names)), jac=True, bounds=bounds, options={"ftol": 1e-6, "maxfun": 60}).x
-        return {name: float(factor * self.first[name]) for name, factor in zip(names, best, strict=True)}
-
-    def influence(self, weights: Weights) -> pd.Series:
-        """How far each weighted signal moves titles apart, as a share of all."""
-        spreads = self.offered.std(axis=1).mean(axis=0)
-        moved = pd.Series(spreads, list(self.first)) * pd.Series(weights) / pd.Series(self.first)
-        return (moved / (moved.sum() or 1)).sort_values(ascending=False)
-
-
-def _scored(signals: Mapping[str, Scorer], visitors: Visitors) -> Iterator[tuple[Visitors, dict[str, Floats]]]:
-    for people, known in batches(visitors.known):
-        yield visitors.take(people), {name: signal.score(known) for name, signal in signals.items()}
+    names = [name for name in signals if name != MOST_REVIEWED]
+    content = [name for name in names if name in _CONTENT]
+    parts = {CONTENT_ONLY: content, COLLABORATIVE_ONLY: [name for name in names if name not in content]}
+    return (parts if content else {}) | {HYBRID: names}
 
 
 def _lists(
@@ -196,7 +139,7 @@ def _lists(
     varied: tuple[Variety, int] | None = None,
 ) -> dict[str, Lists]:
     parts: dict[str, list[Lists]] = {}
-    for batch, values in _scored(signals, visitors):
+    for batch, values in scored(signals, visitors):
         allowed = ~batch.past.seen()
         allowed[:, -1] = False
         for name, weights in weightings.items():
@@ -209,14 +152,12 @@ def _lists(
     return {name: Lists.join(lists) for name, lists in parts.items()}
 
 
-def _search(signals: Mapping[str, Scorer], visitors: Visitors, choices: _Choices) -> Search:
+def _search(signals: Mapping[str, Scorer], visitors: Visitors, choices: Choices) -> Search:
     mixes = _mixes(signals)
 
     def prepare(half: int) -> dict[str, Floats]:
         learners, judges = (np.arange(start, len(visitors), 2) for start in (half, 1 - half))
-        weightings = {POPULARITY: {POPULARITY: 1.0}} | {
-            name: choices.take(learners).learn(mixes[name]) for name in mixes
-        }
+        weightings = _BASELINE | {name: choices.take(learners).learn(mixes[name]) for name in mixes}
         lists = _lists(signals, weightings, visitors.take(judges))
         return {name: metrics.ndcg(lists[name], visitors.wanted[judges], K) for name in lists}
 
