@@ -118,8 +118,8 @@ def _reusable(results: Cache, fingerprint: str, name: str) -> Record | None:
 
 def _store(results: Cache, fingerprint: str, outcome: Outcome) -> Record:
     values = {"value": outcome.value} | ({} if outcome.paperwork is None else {"paperwork": outcome.paperwork})
-    notes = dg.serialize_value(dict(dg.Output(None, metadata=outcome.metadata).metadata))
-    return Record(fingerprint, {name: results.put(value) for name, value in values.items()}, notes)
+    shown: Any = dict(dg.Output(None, metadata=outcome.metadata).metadata)
+    return Record(fingerprint, {name: results.put(value) for name, value in values.items()}, dg.serialize_value(shown))
 
 
 @cache

@@ -82,8 +82,11 @@ def _outcome(
 
     before = _last_account(run, contract.name)
     if not files:
-        gone = before and f"{contract.name} is gone, and the last release had {before.kept:,} rows. {ACCEPT_SHRINK}"
-        return Outcome(empty(contract), {"dagster/row_count": 0, "note": "The source has no such table."}, refusal=gone)
+        if before:
+            raise PalateError(
+                f"{contract.name} is gone, and the last release had {before.kept:,} rows. {ACCEPT_SHRINK}"
+            )
+        return Outcome(empty(contract), {"dagster/row_count": 0, "note": "The source has no such table."})
     parents = {name: stored.load() for name, stored in run.inputs.items() if name in run.study.contracts}
     parents = {name: rows for name, rows in parents.items() if len(rows)}
     draft = read_table(contract, files, origin.source, origin.layout, lookups)

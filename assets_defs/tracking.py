@@ -140,8 +140,9 @@ class Tracker:
     def _log_trial(self, name: str, search: Search, trial: Trial, shared: Mapping[str, str]) -> None:
         candidate = trial.candidate
         params = {"family": candidate.family, **candidate.params}
-        tags = {"role": "candidate", "search": name, "split": search.split, "serves": candidate == search.chosen}
-        tags |= {"best_of_family": trial is search.best(candidate.family), **dict.fromkeys(trial.tags, True), **shared}
+        tags: dict[str, Any] = {"role": "candidate", "search": name, "split": search.split, **shared}
+        tags |= {"serves": candidate == search.chosen, "best_of_family": trial is search.best(candidate.family)}
+        tags |= dict.fromkeys(trial.tags, True)
         scores = {search.metric: trial.score, f"fold_{search.metric}": trial.fold_scores}
         self._client.set_terminated(self._start(candidate.label, params, scores, tags))
 

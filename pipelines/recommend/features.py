@@ -91,7 +91,7 @@ def product_features(histories: Histories, aisles: Indices) -> Columns:
     orders_ago = histories.visits_ago
 
     def total(values: Floats) -> Floats:
-        return np.bincount(counts.indices, values, histories.n_items)
+        return np.bincount(counts.indices, values, histories.n_items).astype(float, copy=False)
 
     def rate(hits: Floats, tries: Floats, prior_tries: float) -> Floats:
         overall = hits.sum() / max(tries.sum(), 1e-9)

@@ -48,7 +48,7 @@ class Trainer:
     def fit(self, hidden: int = 0, rounds: int = 250) -> Ranker:
         """A ranker that has seen nothing of each customer's last `hidden` orders. Someone needs two earlier ones."""
         steps = np.arange(hidden, hidden + MAX_STEPS)
-        orders = np.array([len(self._customers(step)) for step in steps])
+        orders = np.array([len(self._customers(int(step))) for step in steps])
         needed = steps[(orders > 0) & (np.cumsum(orders) - orders < 0.9 * self.orders)]
         features, bought, weights = _join([self._examples(int(step)) for step in needed])
         examples = lightgbm.Dataset(features, bought, weight=weights / weights.mean())

@@ -26,7 +26,7 @@ _UNIX_TIME = re.compile(r"(?:[6-9]|[12]\d)\d{8}(?:\d{3})?")  # seconds or millis
 _LONGEST = 60
 
 
-class _Years(dateutil.parser.parserinfo):
+class _Years(dateutil.parser.parserinfo):  # type: ignore[misc]
     def convertyear(self, year: int, century_specified: bool = False) -> int:
         """As spreadsheets read two digits. dateutil's own rule moves with today's date."""
         return year if year >= 100 or century_specified else year + (2000 if year < 50 else 1900)

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from sklearn.decomposition import PCA
@@ -25,7 +26,7 @@ RIDGE, BOOSTED, BAGGED = "ridge", "boosted_trees", "bagged_trees"
 _OPTIONAL_INPUTS = ("cuisine", "snapshot", "text_all", *(f"text_{days}" for days in REVIEW_WINDOWS))
 _HALF_LIFE_DAYS, _WARM_UP_DAYS = 1500, 365
 _TERM_PENALTY = 100
-_TREES = {RIDGE: {}, BOOSTED: regressions.BOOSTED, BAGGED: regressions.BAGGED}
+_TREES: dict[str, dict[str, Any]] = {RIDGE: {}, BOOSTED: regressions.BOOSTED, BAGGED: regressions.BAGGED}
 _POISSON_INPUTS = ("own_mean", "last_level", "last_log", "area_year", "price", "category", "cuisine")
 
 
