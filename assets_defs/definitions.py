@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from importlib import import_module
+from typing import Any
 
 import dagster as dg
 
@@ -13,6 +14,7 @@ from assets_defs.steps import Step, step_asset
 from assets_defs.tables import table_asset
 from pipelines.extras import require
 from pipelines.project import Project, StudyConfig
+from pipelines.tables.source import Origin
 
 
 def definitions(project: Project, studies: Iterable[StudyConfig]) -> dg.Definitions:
@@ -52,4 +54,11 @@ def _study_definitions(study: StudyConfig) -> dg.Definitions:
         dg.AssetSelection.groups(group_of(study)),
         description=f"Refresh the {study.name} study. Work that has not changed is skipped.",
     )
-    return dg.Definitions.merge(dg.Definitions(assets, jobs=[job, *crawl_jobs(study)]), automation(study, job))
+    jobs = [job, *_check_job(study), *crawl_jobs(study)]
+    return dg.Definitions.merge(dg.Definitions(assets, jobs=jobs), automation(study, job))
+
+
+def _check_job(study: StudyConfig) -> list[Any]:
+    tables = [dg.AssetKey([group_of(study), name]) for name, one in study.origins.items() if isinstance(one, Origin)]
+    description = "Validate the tables that are not crawled, and train nothing."
+    return [dg.define_asset_job(f"check_{group_of(study)}", tables, description=description)] if tables else []

@@ -24,15 +24,19 @@ class Progress:
 
 
 def materialize(
-    study: StudyConfig, options: Mapping[str, Any], follow: Callable[[Progress], None], only: Sequence[str] = ()
+    study: StudyConfig,
+    options: Mapping[str, Any],
+    follow: Callable[[Progress], None],
+    only: Sequence[str] = (),
+    job: str = "refresh",
 ) -> bool:
-    """Run the study's job, or `only` some of its assets, and return whether that succeeded."""
+    """Run one of the study's jobs, or `only` some of its assets, and return whether that succeeded."""
 
     def hear(step_key: str | None, event: dg.DagsterEvent | None, level: int, message: str) -> None:
         if progress := _progress((step_key or "run").rpartition("__")[2], event, level, message):
             follow(progress)
 
-    everything, name = definitions(study.project, [study]), f"refresh_{group_of(study)}"
+    everything, name = definitions(study.project, [study]), f"{job}_{group_of(study)}"
     config: dict[str, Any] = {"resources": {"options": {"config": dict(options)}}}
     selection = [dg.AssetKey([group_of(study), one]) for one in only]
     with open_instance(study.project) as instance, _losing_history():
@@ -43,9 +47,10 @@ def materialize(
                 hear(entry.step_key, entry.dagster_event, int(entry.level), entry.user_message)
 
             return run_on_workers(everything.resolve_job_def(name), config, instance, selection, read)
-        job = dg.Definitions.merge(everything, dg.Definitions(loggers={"console": _logger(hear)})).resolve_job_def(name)
+        heard = dg.Definitions.merge(everything, dg.Definitions(loggers={"console": _logger(hear)}))
         config["loggers"] = {"console": {}}
-        return job.execute_in_process(config, instance, raise_on_error=False, asset_selection=selection or None).success
+        run = heard.resolve_job_def(name).execute_in_process
+        return run(config, instance, raise_on_error=False, asset_selection=selection or None).success
 
 
 def stored_paperwork(study: StudyConfig, tables: Sequence[str]) -> list[Any]:

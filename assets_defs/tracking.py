@@ -5,7 +5,7 @@ import math
 import os
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -30,6 +30,7 @@ from pipelines.studies.study import Study
 CHAMPION = "champion"
 UI_ADDRESS = "PALATE_MLFLOW_UI"
 
+_COMPARED = 15  # More runs side by side are hard to read.
 _LONGEST_KEY = 200
 _LONGEST_VALUE = 5_000
 _FINISHED_RELEASE = "tags.role = 'release' and attributes.status = 'FINISHED'"
@@ -75,16 +76,26 @@ class Tracker:
         return run_id
 
     def links(self, run_id: str) -> dict[str, str]:
-        """MLflow's pages for a release's run, and for the best candidate of each family side by side."""
+        """MLflow's pages for a release's run, for each search's candidates side by side, and for recent releases."""
         server = self._project.settings.mlflow or os.environ.get(UI_ADDRESS, "http://127.0.0.1:5000")
         home = re.sub(r"(?<=://)[^/]*@", "", with_secrets(server)).rstrip("/")
-        leaders = self._client.search_runs(
-            [self._experiment], f"tags.mlflow.parentRunId = '{run_id}' and tags.best_of_family = 'True'"
-        )
-        compared = {"runs": [run.info.run_id for run in reversed(leaders)], "experiments": [self._experiment]}
-        query = urlencode({name: json.dumps(ids, separators=(",", ":")) for name, ids in compared.items()})
-        links = {"mlflow_run": f"{home}/#/experiments/{self._experiment}/runs/{run_id}"}
-        return links | ({"compare_models": f"{home}/#/compare-runs?{query}"} if len(leaders) > 1 else {})
+        searches: dict[str, list[Any]] = {}
+        for run in reversed(self._client.search_runs([self._experiment], f"tags.mlflow.parentRunId = '{run_id}'")):
+            searches.setdefault(run.data.tags["search"], []).append(run)
+        groups = {"releases": self._client.search_runs([self._experiment], _FINISHED_RELEASE, max_results=_COMPARED)}
+        for name, runs in searches.items():
+            leaders = [run for run in runs if run.data.tags["best_of_family"] == "True"]
+            groups["models" if len(searches) == 1 else f"models_{name}"] = runs if len(runs) <= _COMPARED else leaders
+
+        def side_by_side(runs: Sequence[Any]) -> str:
+            ids = {"runs": [run.info.run_id for run in runs], "experiments": [self._experiment]}
+            return urlencode({name: json.dumps(some, separators=(",", ":")) for name, some in ids.items()})
+
+        return {"mlflow_run": f"{home}/#/experiments/{self._experiment}/runs/{run_id}"} | {
+            f"compare_{name}": f"{home}/#/compare-runs?{side_by_side(runs)}"
+            for name, runs in groups.items()
+            if len(runs) > 1
+        }
 
     @contextmanager
     def _reporting_faults(self) -> Iterator[None]:
@@ -118,7 +129,7 @@ class Tracker:
         params = study.settings | {f"{name} model": search.chosen.label for name, search in study.searches.items()}
         tags: dict[str, str] = {f"verdict.{name}": finding.verdict for name, finding in study.findings.items()}
         tags |= shared | {"role": "release"} | self._comparability(study)
-        run_id = self._start(f"release {study.release.id[:15]}", params, numbers, tags)
+        run_id = self._start(f"{study.release.id[:15]} release", params, numbers, tags)
         self._client.set_tag(run_id, "mlflow.note.content", f"    {study.headline}")  # Indented Markdown stays text.
         for name, search in study.searches.items():
             for trial in search.trials:

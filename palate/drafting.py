@@ -7,16 +7,15 @@ from pathlib import Path
 
 from pipelines.settings import PalateError
 from pipelines.studies import kinds
+from pipelines.studies.settings import StudySettings
 from pipelines.tables.contract import Contract
 from pipelines.tables.formats import plain, read_cells
 from pipelines.tables.reader import nearest_header
 from pipelines.tables.source import File, Source, usual
 
 _LEAST_COLUMNS = 2
-_FOOTER = """
-# schedule = "0 6 * * 1"  # Refresh on Mondays at 06:00 UTC, while `palate ui` runs.
-# A path may be a pattern, such as "exports/reviews-*.csv". Where files share a key, the later name wins.
-"""
+_SCHEDULE = '# schedule = "0 6 * * 1"  # Refresh on Mondays at 06:00 UTC, while `palate ui` runs.'
+_PATTERNS = '# A path may be a pattern, such as "exports/reviews-*.csv". Where files share a key, the later name wins.'
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ def draft(paths: Sequence[Path], root: Path, kind: str | None = None) -> str:
         return _tabular(*next(iter(headers.items())))
     lines = [_table(match, headers[match.path]) for match in matches]
     lines += [f"# Not used: {_quoted(path)}" for path in headers.keys() - {match.path for match in matches}]
-    return _block(kind, lines)
+    return _block(kind, [*lines, _PATTERNS])
 
 
 def _layout(candidates: Sequence[str], paths: Sequence[Path], folder: Path, root: Path) -> str | None:
@@ -134,13 +133,28 @@ def _tabular(path: str, headers: Sequence[str]) -> str:
             '# groups = ["region"]  # Columns to audit for fairness.',
             '# time = "date"  # Test on later rows than the model learns from.',
             '# cluster = "customer"  # Keep these rows together.',
+            _PATTERNS,
         ],
     )
 
 
+def _options(kind: str) -> list[str]:
+    """The kind's own settings, commented out, at their defaults."""
+    settings = kinds.settings_class(kind)
+    lines = [
+        f"# {name} = {'...' if field.default in (None, {}) else json.dumps(field.default)}  # {field.description}"
+        for name, field in settings.model_fields.items()
+        if name not in StudySettings.model_fields
+    ]
+    grid = f"# grid.FAMILY.PARAMETER = [...]  # Values to try for {', '.join(settings.tunable)}."
+    return ["", *lines * (kind != "tabular"), *[grid] * bool(settings.tunable), _SCHEDULE]
+
+
 def _block(kind: str, lines: Sequence[str]) -> str:
     opening = '# A draft. Correct the guesses, then run `palate check` and `palate run`. Mappings read ours = "theirs".'
-    return "\n".join([opening, f"[study.{kind}]  # The name is yours to choose.", f'kind = "{kind}"', *lines, _FOOTER])
+    return "\n".join(
+        [opening, f"[study.{kind}]  # The name is yours to choose.", f'kind = "{kind}"', *lines, *_options(kind), ""]
+    )
 
 
 def _relative(path: Path, root: Path) -> str:

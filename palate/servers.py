@@ -1,18 +1,20 @@
 """`palate ui`: Dagster with its daemon, MLflow's UI and the web app, started and stopped together."""
 
+import json
 import os
 import signal
 import socket
 import subprocess
 import sys
 import time
+import urllib.request
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from assets_defs.instance import open_instance
 from assets_defs.tracking import UI_ADDRESS, create_store
-from pipelines.project import Project
+from pipelines.project import SETTINGS_FILE, Project
 from pipelines.settings import PalateError
 
 HOST = "127.0.0.1"
@@ -58,7 +60,34 @@ def run_servers(project: Project, ports: Mapping[str, int], say: Callable[[str],
         for name, address in addresses.items():
             say(f"  {name:<8} {address}")
         say("In Dagster, open Lineage and click “Materialize all”. Ctrl-C stops the servers.")
-        _watch(servers, logs, until=lambda: False, within_s=float("inf"))
+        settings = project.root / SETTINGS_FILE
+        is_edited = _is_edited(settings)
+        while True:
+            _watch(servers, logs, until=is_edited, within_s=float("inf"))
+            is_edited = _is_edited(settings)
+            say(f"{SETTINGS_FILE} changed. {_reload(project, addresses['Dagster'])}")
+
+
+def _is_edited(file: Path) -> Callable[[], bool]:
+    def content() -> bytes | None:
+        with suppress(FileNotFoundError):  # Some editors save by removing the file first.
+            return file.read_bytes()
+        return None
+
+    before = content()
+    return lambda: content() not in (before, None)
+
+
+def _reload(project: Project, dagster: str) -> str:
+    """Have Dagster load the studies and schedules anew, and say how that went."""
+    query = json.dumps({"query": "mutation { reloadWorkspace { __typename } }"}).encode()
+    request = urllib.request.Request(f"{dagster}/graphql", query, {"Content-Type": "application/json"})
+    try:
+        Project.load(project.root).studies  # noqa: B018
+        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=_START_WITHIN_S).close()
+    except (PalateError, OSError) as error:
+        return f"Dagster has not loaded it: {error}"
+    return "Dagster has loaded it."
 
 
 def _commands(project: Project, ports: Mapping[str, int]) -> dict[str, list[str]]:

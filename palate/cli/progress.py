@@ -2,7 +2,7 @@
 
 import signal
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from rich.text import Text
@@ -18,7 +18,7 @@ from pipelines.tables.source import Origin
 _QUIET_S = 10
 
 
-def run_study(study: StudyConfig, options: Mapping[str, Any], only: Sequence[str] = ()) -> bool:
+def run_study(study: StudyConfig, options: Mapping[str, Any], job: str = "refresh") -> bool:
     say(f"{study.name} ({study.settings.kind})", "bold")
     # A shell's & leaves SIGINT ignored, and Dagster would then ignore SIGTERM too.
     signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -49,7 +49,7 @@ def run_study(study: StudyConfig, options: Mapping[str, Any], only: Sequence[str
                     spoke = now
                     say(f"    {progress.text}", "dim")
 
-        succeeded = materialize(study, options, follow, only)
+        succeeded = materialize(study, options, follow, job=job)
     if interrupted:
         raise KeyboardInterrupt  # Or the next study would start.
     if unchanged:
@@ -72,7 +72,7 @@ def check_study(study: StudyConfig) -> bool:
     if not tables:
         say(f"{study.name}: the settings are valid. Crawled tables are checked when they are crawled.")
         return True
-    if not run_study(study, {}, tables):
+    if not run_study(study, {}, "check"):
         return False
     for table in stored_paperwork(study, tables):
         account = table.account
@@ -81,6 +81,8 @@ def check_study(study: StudyConfig) -> bool:
             f"{account.repeats:,} repeats, {account.rejected:,} rejected"
         )
         say(f"    columns: {', '.join(account.profile)}", "dim")
+        for column, count in account.unknown_ids.items():
+            say(f"    Rows whose {column} is not in the table that lists them: {count:,}", "yellow")
         for line in examples(table.problems):
             say(f"    {line}", "yellow")
     return True

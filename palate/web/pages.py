@@ -12,7 +12,7 @@ from palate.web.served import Library
 from palate.web.visit import Visit
 from pipelines.report.html import environment
 from pipelines.settings import unknown
-from pipelines.studies.study import LONGEST_TEXT
+from pipelines.studies.study import LONGEST_TEXT, Study
 
 # Every method has a page. These are the ones in a study's menu.
 TABS = {
@@ -37,11 +37,18 @@ TABS = {
         "predict": "Predict a score",
     },
 }
+_NEEDS_MODEL = {"sentiment": "sentiment", "mismatches": "sentiment"}
+
+
+def tabs_of(study: Study) -> dict[str, str]:
+    """The menu, without the pages that this study's data cannot fill."""
+    needs = {page: model for page, model in _NEEDS_MODEL.items() if not study.has_model(model)}
+    return {page: title for page, title in TABS[study.kind].items() if page not in needs}
 
 
 def pages(library: Library, runs: RunLog | None) -> Blueprint:
     routes = Blueprint("pages", __name__)
-    routes.app_context_processor(lambda: {"library": library, "TABS": TABS})
+    routes.app_context_processor(lambda: {"library": library, "tabs_of": tabs_of})
 
     @routes.get("/")
     def home() -> str:

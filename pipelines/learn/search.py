@@ -84,7 +84,8 @@ def search(
     waiting = {name: one for name, one in zip(names, splits, strict=True) if name not in folds}
     at_once = min(cpu_count(), len(splits)) if side_by_side else 1
     threads_each = cpu_count() // at_once if side_by_side else None
-    parallel = Parallel(at_once if side_by_side else None, return_as="generator", prefer="threads")
+    is_shared_out = not side_by_side and len(splits) > 1  # Then joblib's backend decides: a cluster, if there is one.
+    parallel = Parallel(None if is_shared_out else at_once, return_as="generator", prefer="threads")
     scored = parallel(delayed(_score_fold)(plan, prepare, one, threads_each) for one in waiting.values())
     for name, losses in zip(waiting, scored, strict=True):
         kept[name] = folds[name] = losses
@@ -141,4 +142,7 @@ def _choose(
     current = next((place for place in servable if ranked[place].candidate == incumbent), best)
     if current != best and beats(current, baseline) and not beats(best, current):
         return ranked[current].candidate, "It served before, and no other model beat it by a standard error."
-    return ranked[best].candidate, "It scored best, and beat the baseline by more than a standard error."
+    lead = "Of those that may serve, it" if best else "It"
+    return ranked[
+        best
+    ].candidate, f"{lead} scored best, and beat the baseline by more than a standard error in the search."

@@ -1,5 +1,6 @@
 """What changed since the last release, in sentences."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -14,7 +15,7 @@ def changes(before: Mapping[str, Any], after: Mapping[str, Any], hindsight: Sequ
     """Compare two releases' manifests."""
     same_data = before["data_hash"] == after["data_hash"]
     data, fared = (["The data is the same."], []) if same_data else (_data_changes(before, after), list(hindsight))
-    return data + _setting_changes(before, after) + _result_changes(before, after, same_data) + fared
+    return fared + data + _setting_changes(before, after) + _result_changes(before, after, same_data)
 
 
 def _data_changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:
@@ -33,20 +34,27 @@ def _data_changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[s
 
 
 def _setting_changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:
-    changed = [name for name, value in after["settings"].items() if before["settings"].get(name, value) != value]
-    return [f"Settings changed: {', '.join(changed)}."] if changed else []
+    return [
+        f"The setting {name} went from {_written(old)} to {_written(value)}."
+        for name, value in after["settings"].items()
+        if (old := before["settings"].get(name, value)) != value
+    ]
+
+
+def _written(setting: Any) -> str:
+    return "unset" if setting in (None, {}, [], "") else json.dumps(setting, ensure_ascii=False)
 
 
 def _result_changes(before: Mapping[str, Any], after: Mapping[str, Any], same_data: bool) -> list[str]:
     sentences = []
     for name in after["searches"].keys() & before["searches"].keys():
         old, new = (Search.from_json(release["searches"][name]).chosen for release in (before, after))
-        sentences.append(
-            f"The {name} model "
-            + (f"is still {new.label}." if old == new else f"went from {old.label} to {new.label}.")
-        )
+        if old != new:
+            sentences.append(f"The choice for {name} went from {old.label} to {new.label}.".replace("_", " "))
+    if after["searches"] and not sentences:
+        sentences.append("The same models were chosen.")
     scores = [
-        f"{name} {figure(before['metrics'][name])} to {figure(value)}"
+        f"{name.replace('_', ' ')} from {figure(before['metrics'][name])} to {figure(value)}"
         for name, value in after["metrics"].items()
         if name in before["metrics"] and figure(before["metrics"][name]) != figure(value)
     ]

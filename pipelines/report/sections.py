@@ -55,7 +55,7 @@ def leaderboards(searches: Mapping[str, Search]) -> Section:
             }
             for trial in shown
         ]
-        tried = f"{len(search.trials)} candidates were tried ({search.split})."
+        tried = f"Candidates tried: {len(search.trials)} ({search.split})."
         caption = f"{search.chosen.label} is chosen. {search.reason} {tried}"
         blocks.append(Table(name.replace("_", " ").capitalize(), pd.DataFrame(rows).dropna(axis=1, how="all"), caption))
     return Section("Leaderboard", blocks)
@@ -70,7 +70,7 @@ def row_accounts(accounts: Sequence[Account], problems: pd.DataFrame) -> Section
     caption = "Read = kept + repeats + rejected. A repeat restated, corrected or added to another row with its key."
     blocks: list[Block] = [Table("Rows", pd.DataFrame(rows), caption)]
     blocks += [
-        f"{count:,} rows of {account.table} have a {column} that its own table lacks."
+        f"Rows of {account.table} whose {column} is not in the table that lists them: {count:,}."
         for account in accounts
         for column, count in account.unknown_ids.items()
     ]

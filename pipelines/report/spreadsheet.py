@@ -21,3 +21,9 @@ def to_csv(frame: pd.DataFrame) -> str:
 
     safe = pd.DataFrame({place: defused(cells) for place, (_, cells) in enumerate(frame.items())})
     return safe.to_csv(index=False, header=list(defused(pd.Series(frame.columns, dtype="str"))), lineterminator="\n")
+
+
+def rounded(frame: pd.DataFrame) -> pd.DataFrame:
+    """To six decimals, except for values so small, as p-values can be, that little would be left."""
+    numbers = frame.select_dtypes("floating")
+    return frame.assign(**numbers.mask(numbers.abs() > 1e-3, numbers.round(6)))

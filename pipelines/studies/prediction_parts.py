@@ -45,7 +45,9 @@ def skill(problem: Problem, holdout: Holdout | None, resamples: int, seed: int) 
         summary = f"No model clearly beat {baseline} in the search, so that baseline serves."
     else:
         summary = f"The {search.chosen.family} model serves, with an {error} of {scores}."
-        if gain < _SMALL_SKILL:
+        if gain <= 0:
+            summary += f" It won the search, but on the holdout it did no better than {baseline}."
+        elif gain < _SMALL_SKILL:
             summary += f" That is little: even the best model adds almost nothing to {baseline}."
 
     best = pd.Series({family: search.best(family).score for family in search.finalists})

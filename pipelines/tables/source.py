@@ -4,7 +4,7 @@ import codecs
 import hashlib
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -58,7 +58,7 @@ class Source(Settings):
 class File:
     name: str
     digest: str
-    read: Callable[[], bytes]
+    read: Callable[[], bytes] = field(compare=False)
     """Called when the content is needed, so that a large file is not in memory beside its rows."""
 
     @classmethod

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import time
+import urllib.parse
 import urllib.request
 from contextlib import ExitStack
 
@@ -48,6 +49,11 @@ def test_the_schedule_and_the_sensor_fire_and_ctrl_c_stops_everything(small, set
                 return {run.tags.get("dagster/schedule_name") or run.tags["dagster/sensor_name"] for run in runs}
 
             until(lambda: starters() == {"timed_schedule", "s_files"})
+
+            small.write(settings + SCHEDULED.replace("timed", "renamed"))
+            assert "Dagster has loaded it" in [ui.stdout.readline() for _ in range(2)][1]
+            query = urllib.parse.quote("{ assetNodes { groupName } }")
+            assert b"renamed" in urllib.request.urlopen(f"http://127.0.0.1:{ports[0]}/graphql?query={query}").read()
         finally:
             ui.send_signal(signal.SIGINT)
     assert ui.returncode == 0

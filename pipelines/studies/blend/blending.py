@@ -11,7 +11,7 @@ from pipelines.studies.blend.cards import measure_out
 from pipelines.studies.blend.centres import MOST, compose, ratio_ranges
 from pipelines.studies.blend.styles import Styles
 from pipelines.studies.blend.vectors import Space, by_role, shares
-from pipelines.studies.blend.weighing import Weighed
+from pipelines.studies.blend.weighing import NO_AMOUNT, Weighed
 from pipelines.studies.blend.wording import dish_name, listed
 
 DISTINCTIVE = 0.35  # How much more often than elsewhere a style must use something, to be named for it.
@@ -41,7 +41,9 @@ def make_blends(styles: Styles, weighed: Weighed, match: str | None) -> Blends |
         card = measure_out(exact, 1).query("~optional").set_index("ingredient").grams
         others = styles.grams.loc[sources.index.difference(members.index)]
         methods = pd.Series({row: _prose(steps) for row, steps in members.directions.dropna().items()})
-        nearest = _nearest(card, grams, styles.space)
+        # A recipe may owe its character to a line that could not be weighed, such as a hundred mint wafers.
+        whole = grams.drop(lines.recipe[lines.grams.isna() & (lines.problem != NO_AMOUNT)], errors="ignore")
+        nearest = _nearest(card, whole if len(whole) else grams, styles.space)
         rows.append(
             {
                 "blend": int(blend),
@@ -101,14 +103,14 @@ def _difference(card: pd.Series, recipe: pd.Series) -> str:
 
     def describe(name: str) -> str:
         if not ours[name]:
-            return f"{in_grams(theirs[name])} of {name}"
+            return f"an added {in_grams(theirs[name])} of {name}"
         return (
             f"{abs(change[name]):.0%} {'more' if change[name] > 0 else 'less'} {name}" if theirs[name] else f"no {name}"
         )
 
     if largest.empty:
-        return f"Weight for weight, every ingredient is within {NOTICEABLE:.0%} of this card."
-    return f"Weight for weight, it has {listed([describe(name) for name in largest])}."
+        return f"Weight for weight, each of its ingredients is within {NOTICEABLE:.0%} of this card's."
+    return f"Scaled to this card's weight, that recipe has {listed([describe(name) for name in largest])}."
 
 
 def _usual_baking(directions: pd.Series) -> dict[str, float | None]:

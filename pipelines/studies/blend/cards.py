@@ -40,7 +40,7 @@ def card_notes(style: pd.Series, card: pd.DataFrame, ranges: pd.DataFrame) -> li
     if pd.notna(style["oven_f"]):
         celsius = 5 * round((style["oven_f"] - 32) / 9)
         time = f" for about {style['minutes']:.0f} minutes" if pd.notna(style["minutes"]) else ""
-        notes.append(f"Its recipes usually bake at {style['oven_f']:.0f} °F ({celsius} °C){time}.")
+        notes.append(f"Most recipes of this style bake at {style['oven_f']:.0f} °F ({celsius} °C){time}.")
     notes.append(f"For a method, see the nearest real recipe, “{style['nearest']}”. {style['difference']}")
     ratios = check_ratios(card, ranges)
     outside = ratios[~ratios.in_range]

@@ -41,7 +41,7 @@ def unusual(grams: pd.DataFrame, weighed: Weighed) -> pd.Series:
     role_shares = by_role(shares(grams), roles)
     lacks = _without_staples(role_shares)
     unweighed = weighed.lines.recipe[weighed.lines.grams.isna() & (weighed.lines.problem != NO_AMOUNT)]
-    lacks = lacks.mask(lacks.index.isin(unweighed), lacks + " that could be weighed")
+    lacks = lacks.mask(lacks.index.isin(unweighed), lacks + ", in the lines that could be weighed")
     reasons = _on_a_mix(role_shares).combine_first(lacks)
     return pd.concat([reasons, _isolated(grams.drop(reasons.index), roles)])
 

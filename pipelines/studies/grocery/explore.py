@@ -52,7 +52,7 @@ def _products(products: pd.DataFrame, shelf: str | None) -> Iterator[Chart]:
         groups = products.groupby(shelf or "name")[["reorders", "by_customers"]].sum().nlargest(TOP, "by_customers")
         rates = (groups.reorders / groups.by_customers).dropna().sort_values(ascending=False)
         title = f"Reorder rates of the top {shelf or 'product'}s"
-        yield charts.bars(title, rates, x="share of lines that the customer had bought before", percent=True)
+        yield charts.bars(title, rates, x="share of lines that are reorders", percent=True)
     made = np.append(0, np.sort(products.purchases)[::-1].cumsum() / total)
     shown = np.unique(np.append(0, np.geomspace(1, len(products), 120).round().astype(int)))
     curve = pd.Series(made[shown], 100 * shown / len(products))

@@ -7,6 +7,7 @@ from pipelines.recommend.ranking import Lists
 from pipelines.recommend.scorer import Scorer, Texts
 
 EVERYONE = "all"  # the segment of the rules that come from every order
+MIN_BUYERS = 3  # A rule that fewer people stand behind is somebody's shopping list.
 PRODUCT = ["product_id", "name", "aisle", "department"]
 
 

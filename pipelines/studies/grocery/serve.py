@@ -13,7 +13,7 @@ from pipelines.recommend.histories import Floats, Histories, Indices, Mask
 from pipelines.recommend.ranking import Lists, shortfall, top_k, top_k_with_tail
 from pipelines.recommend.scorer import Scorer, Texts, map_batches
 from pipelines.settings import PalateError, unknown
-from pipelines.studies.grocery.listing import EVERYONE, PRODUCT, listing
+from pipelines.studies.grocery.listing import EVERYONE, MIN_BUYERS, PRODUCT, listing
 from pipelines.studies.grocery.scorers import restored
 from pipelines.studies.study import Id, K, Study, Text, method, noted
 
@@ -24,7 +24,6 @@ NEW_CUSTOMER = "new"
 FALLBACK = "Fallback: a best seller, as this customer has no orders on record"
 NEUTRAL_RATING = 2.5
 DISLIKE_WEIGHT = 0.5
-MIN_BUYERS = 3  # A rule that fewer people stand behind is somebody's shopping list.
 
 Aisle = Annotated[Text | None, Field(description="Only products from this aisle.")]
 Rating = Annotated[float, Field(ge=1, le=5)]

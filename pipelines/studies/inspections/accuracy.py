@@ -73,6 +73,8 @@ def accuracy_part(
     metrics["baseline_weighted_rmsle"] = scores.set_index("model").at[pair[1], "all"]
     metrics |= {f"{name}_rmsle": served[name] for name in records.weights}
     limits, summary = [], [f"No model beat {simple}, so the risks are just that."] * (found.chosen == found.baseline)
+    if found.chosen != found.baseline and findings["skill"].effect <= 0:
+        summary.append(f"The model won on earlier periods, but on the latest it did no better than {simple}.")
     if use_snapshots:
         summary.append(f"{_SNAPSHOTS} The models here use them (use_snapshots), so expect worse than these scores.")
     elif "snapshot" in findings:
@@ -146,4 +148,4 @@ def _repeats(records: Records) -> str:
     again = same[records.visits["kind"] == REINSPECTION]
     if again.empty:
         return ""
-    return f" Re-inspections stand apart because {again.mean():.0%} of them repeat the counts of the visit before."
+    return f" Of the re-inspections, {again.mean():.0%} repeat the counts of the visit before."

@@ -55,7 +55,7 @@ def discovery_part(records: Records, holdout: Holdout | None, resamples: int, se
     sooner = f"{abs(gap.effect):.1f} days {'sooner' if gap.effect >= 0 else 'later'}"
     finding = gap.finding(
         f"Would visiting in order of risk find {serious} sooner?",
-        f"Reordering {gap.n:,} past routine visits finds them {sooner} on average "
+        f"Reordering {gap.n:,} past routine and first visits finds them {sooner} on average "
         f"(95% interval of the days gained: {gap.low:.1f} to {gap.high:.1f}).",
         _MARGIN_DAYS,
     )
@@ -81,5 +81,6 @@ def discovery_part(records: Records, holdout: Holdout | None, resamples: int, se
         deliverables=["discovery"],
         metrics={"found_in_first_half": by_risk, "days_gained": gap.effect},
         summary=f"Had recent routine visits been made in order of risk, the first half would have found {by_risk:.0%} "
-        f"of the {serious}, not {actual:.0%}.",
+        f"of the {serious}, against {actual:.0%} in the actual order and {by_average:.0%} going by each "
+        "restaurant's own average.",
     )

@@ -39,6 +39,8 @@ def rank_businesses(
     said = facts.where(facts.notna().cumsum(axis=1) <= _MOST_REASONS).astype("str").add(" ").fillna("")
     reason = said.iloc[:, 0].str.cat(said.iloc[:, 1:]).str.strip()
     rows["reason"] = reason.mask(reason == "", "Nothing in its record stands out.")
+    if (nameless := rows["name"].isna()).mean() < 0.5:
+        rows.loc[nameless, "reason"] += " The businesses table has no name for it, so check that it is still open."
     return rows.sort_values(["just_visited", "risk", "lottery"], ascending=[True, False, True], ignore_index=True)
 
 
@@ -56,7 +58,12 @@ def _facts(
             own["size"] == 1, "its one routine visit"
         )
         sentence = (
-            _counted(own["sum"], records.serious) + " in " + span + ", where " + _decimals(typical) + " is typical."
+            _counted(own["sum"], records.serious)
+            + " in "
+            + span
+            + ", where "
+            + _decimals(typical)
+            + " in all is typical."
         )
         return sentence.where(own["sum"] >= _NOTABLE * typical).where(own["sum"] > 0)
 

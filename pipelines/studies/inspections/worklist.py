@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 RISK, OVERDUE, RANDOM = "risk", "overdue", "random"
-_COLUMNS = ["business_id", "name", "address", "neighbourhood", "chosen_for", "risk", "last_visit", "reason"]
+_COLUMNS = ["business_id", "name", "address", "neighbourhood", "zip", "chosen_for", "risk", "last_visit", "reason"]
 
 
 @dataclass(frozen=True)

@@ -29,9 +29,18 @@ def hindsight(scores: Scores, catalogue: pd.DataFrame, previous: Study | None) -
             model, mean = (np.sqrt(np.mean((new.score - guess) ** 2)) for guess in guesses)
             lines.append(
                 f"On {len(new):,} {role}s' scores that it never saw, the last release had an RMSE of {model:.4g}, "
-                f"against {mean:.4g} for the mean."
+                f"against {mean:.4g} for the mean." + _against_its_claim(model, previous.metrics.get(f"rmse_{role}s"))
             )
     return Part(hindsight=lines)
+
+
+def _against_its_claim(error: float, claimed: float | None) -> str:
+    if claimed is None:
+        return ""
+    why = " A random holdout flatters a model where new scores come from new reviewers or titles." * (
+        error > 1.05 * claimed
+    )
+    return f" Its own holdout had given {claimed:.4g}.{why}"
 
 
 def _named(reviewers: pd.DataFrame, people: np.ndarray, titles: pd.DataFrame, items: np.ndarray) -> pd.DataFrame:

@@ -33,9 +33,8 @@ def explore(recipes: pd.DataFrame) -> Part:
     pivot, rated = calorie_pivot(recipes), recipes.rating.dropna()
     blocks: list[Block] = [
         f"There are {len(recipes):,} recipes, of which {len(recipes) - len(rated):,} are unrated. "
-        f"{recipes.absurd_minutes.sum():,} claim to take over a week "
-        f"and {recipes.absurd_calories.sum():,} to have over "
-        f"{ABSURD_CALORIES:,} calories. Those are flagged and kept: only features and chart axes are clipped."
+        f"Flagged for taking over a week: {recipes.absurd_minutes.sum():,}. For having over {ABSURD_CALORIES:,} "
+        f"calories: {recipes.absurd_calories.sum():,}. They are kept: only features and chart axes are clipped."
     ]
     if len(rated):
         caption = f"The mean is {rated.mean():.2f}, and {(rated >= 4).mean():.0%} are at 4 or above."

@@ -45,7 +45,9 @@ def groupings(recipes: pd.DataFrame, named: tuple[str, ...]) -> pd.DataFrame:
     tags = count_items(recipes.tags)
     groups = {}
     for name in (*_FLAGS, *named):
-        if name in recipes:
+        if name in _FLAGS and not recipes[name].any():
+            groups[name] = pd.Series(False, recipes.index)  # Or the blanks would be audited as if they were flagged.
+        elif name in recipes:
             groups[name] = recipes[name]
         elif name in tags.terms:
             groups[name] = pd.Series(tags.of([name]).toarray()[:, 0] > 0, recipes.index)
