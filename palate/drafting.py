@@ -144,10 +144,10 @@ def _options(kind: str) -> list[str]:
     lines = [
         f"# {name} = {'...' if field.default in (None, {}) else json.dumps(field.default)}  # {field.description}"
         for name, field in settings.model_fields.items()
-        if name not in StudySettings.model_fields
+        if name not in StudySettings.model_fields and kind != "tabular"  # Its draft has hints of its own.
     ]
     grid = f"# grid.FAMILY.PARAMETER = [...]  # Values to try for {', '.join(settings.tunable)}."
-    return ["", *lines * (kind != "tabular"), *[grid] * bool(settings.tunable), _SCHEDULE]
+    return ["", *lines, *[grid] * bool(settings.tunable), _SCHEDULE]
 
 
 def _block(kind: str, lines: Sequence[str]) -> str:

@@ -84,8 +84,8 @@ def search(
     waiting = {name: one for name, one in zip(names, splits, strict=True) if name not in folds}
     at_once = min(cpu_count(), len(splits)) if side_by_side else 1
     threads_each = cpu_count() // at_once if side_by_side else None
-    is_shared_out = not side_by_side and len(splits) > 1  # Then joblib's backend decides: a cluster, if there is one.
-    parallel = Parallel(None if is_shared_out else at_once, return_as="generator", prefer="threads")
+    backend = "sequential" if len(splits) == 1 else None  # A cluster has nothing to gain from one split.
+    parallel = Parallel(at_once, backend, return_as="generator", prefer="threads")
     scored = parallel(delayed(_score_fold)(plan, prepare, one, threads_each) for one in waiting.values())
     for name, losses in zip(waiting, scored, strict=True):
         kept[name] = folds[name] = losses

@@ -56,7 +56,7 @@ def choose(
 
     entrants = [Family(name, partial(losses, name), points, tags) for name, (points, tags) in families.items()]
     parts = sorted(set(reviews.part) - {HOLDOUT})
-    with parallel_config(n_jobs=1):  # The folds share their readings, which other processes would each fit again.
+    with parallel_config("sequential"):  # The folds share their readings, which other processes would each refit.
         return search(entrants, parts, int, Metric("log_loss"), split=split, grid=grid, incumbent=incumbent)
 
 
