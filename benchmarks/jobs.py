@@ -219,8 +219,8 @@ class TopTen:
 
         from pipelines.recommend.factors import _confidences
 
-        with threadpool_limits(1, "blas"):
-            model = AlternatingLeastSquares(self.scorer.vectors.shape[1], self.scorer.penalty)
+        threadpool_limits(1, "blas")  # As implicit advises.
+        model = AlternatingLeastSquares(self.scorer.vectors.shape[1], self.scorer.penalty)
         model.item_factors = self.scorer.vectors
         known = _confidences(self.histories.matrix, self.scorer.confidence)
         return model.recommend(

@@ -48,25 +48,27 @@ class ImplicitALS(_Factors):
         counts = histories.matrix
         sold = np.unique(counts.indices)
         vectors = np.zeros((histories.n_items, factors), np.float32)
+        model = _als(factors, penalty, iterations=sweeps, random_state=seed)
         with threadpool_limits(1, "blas"):  # implicit has threads of its own
-            model = _als(factors, penalty, iterations=sweeps, random_state=seed)
             model.fit(_confidences(counts[:, sold], confidence), show_progress=False)
         vectors[sold] = model.item_factors
         return cls(vectors, penalty, confidence, Popularity.fit(histories).shares)
 
     def score(self, histories: Histories) -> Floats:
-        scores = self.tastes(histories) @ self.vectors.T
-        scores += TIE_BREAK * self.popularity
-        return scores
+        return np.column_stack([self.tastes(histories), np.ones(len(histories), np.float32)]) @ self._with_tie_break
 
     def tastes(self, histories: Histories) -> Floats:
         """People by factors."""
         return self._model.recalculate_user(np.arange(len(histories)), _confidences(histories.matrix, self.confidence))
 
     @cached_property
+    def _with_tie_break(self) -> Floats:
+        """As one more factor, popularity needs no second pass over the scores."""
+        return np.ascontiguousarray(np.vstack([self.vectors.T, TIE_BREAK * self.popularity]))
+
+    @cached_property
     def _model(self) -> Any:
-        with threadpool_limits(1, "blas"):
-            model = _als(self.vectors.shape[1], self.penalty, num_threads=1)
+        model = _als(self.vectors.shape[1], self.penalty, num_threads=1)
         model.item_factors = self.vectors
         return model
 
@@ -74,7 +76,8 @@ class ImplicitALS(_Factors):
 def _als(factors: int, penalty: float, **options: int) -> Any:
     from implicit.cpu.als import AlternatingLeastSquares
 
-    return AlternatingLeastSquares(factors=factors, regularization=penalty, **options)
+    with threadpool_limits(1, "blas"):  # Or it warns.
+        return AlternatingLeastSquares(factors=factors, regularization=penalty, **options)
 
 
 def _confidences(counts: sparse.csr_array, confidence: float) -> sparse.csr_matrix:

@@ -48,7 +48,9 @@ def top_k(scores: Floats, k: int, allowed: Mask | None = None) -> Lists:
     groups = n_items // size
     best = _largest(scores[:, : size * groups].reshape(n_people, size, groups).max(axis=1), k)
     left_over = np.tile(np.arange(size * groups, n_items), (n_people, 1))
-    items = np.hstack([best + groups * step for step in range(size)] + [left_over])
+    items = np.hstack(
+        [(best[:, :, None] + groups * np.arange(size)).reshape(n_people, size * best.shape[1]), left_over]
+    )
     items = np.take_along_axis(items, _largest(np.take_along_axis(scores, items, axis=1), k), axis=1)
     return _in_order(items, np.take_along_axis(scores, items, axis=1))
 

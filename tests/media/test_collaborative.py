@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,12 @@ from pipelines.recommend.correlation import Correlation, CoScores
 from pipelines.recommend.histories import Histories
 from pipelines.recommend.predictors import Biases, Mean, TruncatedSvd
 from pipelines.recommend.variational import fit_factorization
+from pipelines.studies.media.boosting import TREES
+from pipelines.studies.media.catalogue import build_catalogue
+from pipelines.studies.media.collaborative import learn_scores
+from pipelines.studies.media.scores import HOLDOUT, gather_scores
+from pipelines.studies.media.tables import ITEMS
+from pipelines.tables.reader import empty
 
 
 def histories_of(table):
@@ -88,3 +96,24 @@ def test_pairs_are_predicted_as_the_whole_catalogue_is_scored(fit):
     known = histories_of(planted(1, people=60, items=30)[1])
     model, people, items = fit(known), np.array([5, 0, 5, 59]), np.array([3, 3, 29, 0])
     np.testing.assert_allclose(model.predict(known, people, items), model.score(known)[people, items], rtol=1e-4)
+
+
+def test_held_out_scores_leave_no_trace_in_their_own_predictions():
+    rng = np.random.default_rng(0)
+    people, items = np.nonzero(rng.random((300, 300)) < 0.1)
+    reviews = pd.DataFrame({"reviewer_id": people.astype(str), "item_id": items.astype(str)})
+    reviews["date"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(people + items, "D")
+    reviews["score"] = 4 + 2 * (abs(people - items) < 40) + rng.uniform(-0.5, 0.5, len(people))  # A band suits trees.
+    tables = {"user": reviews, "critic": reviews[:0]}
+    catalogue = build_catalogue(empty(ITEMS), *tables.values())
+    scores = gather_scores(catalogue, tables, {"user": (0, 10), "critic": (0, 100)}, 0)
+    flipped = replace(scores, rows=scores.rows.copy())
+    flipped.rows.loc[scores.rows.part == HOLDOUT, ["score", "share"]] = 0
+    grid = {"bayesian": {"rank": [1], "noise": ["own"]}, "truncated_svd": {"rank": [1]}, TREES: {"rounds": [40]}}
+
+    one, other = (
+        learn_scores(each, catalogue, grid, 0).holdout.add(each.only(HOLDOUT).rows.score, axis=0)
+        for each in (scores, flipped)
+    )
+    assert TREES in one
+    pd.testing.assert_frame_equal(one, other)

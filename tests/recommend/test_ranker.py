@@ -52,3 +52,13 @@ def test_lists_do_not_depend_on_the_size_of_a_batch(monkeypatch):
     whole = recommend(neighbours, histories, 5)
     monkeypatch.setattr(scorer, "CELLS_PER_BATCH", 200)
     np.testing.assert_array_equal(recommend(neighbours, histories, 5).items, whole.items)
+
+
+def test_an_order_leaves_no_trace_in_the_features_that_predict_it(monkeypatch):
+    monkeypatch.setattr("pipelines.recommend.trainer.MISSES_KEPT", 1)
+    baskets = np.random.default_rng(0).random((80, 4, 30)) < np.linspace(0.05, 0.6, 30)
+    changed = baskets.copy()
+    changed[:, -1] = ~baskets[:, -1]
+    one, other = (Trainer(random_histories(each), np.zeros(30, int))._examples(0) for each in (baskets, changed))
+    np.testing.assert_array_equal(one.features, other.features)
+    assert (one.bought != other.bought).all()

@@ -101,3 +101,9 @@ def test_predict_reads_dates_and_decimals_as_the_table_does(workspace):
     settings = f'[study.s]\nkind = "tabular"\ntarget = "y"\nfeatures = ["day", "x"]\ntables.rows = {table}\n'
     study = workspace.write(settings, rows=rows).publish()
     assert study.predict(pd.DataFrame({"day": ["03/09/2024"], "x": "1,500"})).predicted[0] == pytest.approx(9, abs=0.5)
+
+
+def test_published_p_values_allow_for_each_other(demo):
+    findings = demo("tabular").study.findings.values()
+    least = min(findings, key=lambda finding: finding.p_value)
+    assert least.p_adjusted == pytest.approx(len(findings) * least.p_value)
