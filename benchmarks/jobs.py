@@ -1,5 +1,9 @@
 """The jobs. Each loads its data when it is made, does the work both ways, and says whether the answers agree."""
 
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -135,6 +139,31 @@ class GridSearch:
     @staticmethod
     def agree(ours: Any, theirs: Any) -> bool:
         return np.allclose(ours, theirs, rtol=0.005)
+
+
+class WholeStudy:
+    """The whole ratings study from the command line, cold: 84,000 recipes"""
+
+    peer_name = "four of SciPy's tests and that GridSearchCV"
+
+    def peer(self) -> Any:
+        shuffles = Shuffles()
+        for _ in range(4):
+            shuffles.peer()
+        return GridSearch().peer()[0]
+
+    def ours(self) -> Any:
+        sources = "".join(
+            f"tables.{name} = '{data.path(f'foodcom-83k/{name}.csv.gz')}'\n" for name in ("recipes", "reviews")
+        )
+        with TemporaryDirectory() as folder:
+            Path(folder, "palate.toml").write_text(f'[study.food]\nkind = "ratings"\n{sources}')
+            subprocess.run([sys.executable, "-m", "palate", "-C", folder, "run"], check=True, capture_output=True)
+            return palate.load(folder)["food"].searches["rating"].best("tree").score
+
+    @staticmethod
+    def agree(ours: Any, theirs: Any) -> bool:
+        return np.isclose(ours, theirs, rtol=0.03)  # The splits differ.
 
 
 class PairRules:
@@ -280,5 +309,15 @@ class TextAsOf:
 
 JOBS: dict[str, Any] = {
     job.__name__: job
-    for job in (Shuffles, EvenShuffles, FairnessIntervals, GridSearch, PairRules, Factorization, TopTen, TextAsOf)
+    for job in (
+        Shuffles,
+        EvenShuffles,
+        FairnessIntervals,
+        GridSearch,
+        WholeStudy,
+        PairRules,
+        Factorization,
+        TopTen,
+        TextAsOf,
+    )
 }

@@ -7,6 +7,7 @@ from collections.abc import Iterator, MutableMapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import timedelta
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -17,6 +18,7 @@ from pipelines.store.folder import Folder, new_name
 _RECORDS_KEPT = 3  # Runs that overlap each need their own.
 _GRACE = timedelta(minutes=10)  # A value is written before the record that names it.
 _DIGEST_LENGTH = 64
+_LONG_COLUMN = 5_000_000
 
 
 def digest(*pieces: bytes | memoryview) -> str:
@@ -35,6 +37,14 @@ class Record:
     notes: str
 
 
+class _Pickler(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        # pandas would join each text column into a copy, and all the copies would be in memory at once.
+        if type(value).__name__ == "ArrowStringArray" and len(value) > _LONG_COLUMN:
+            return partial(type(value), dtype=value.dtype), (value.__arrow_array__(),)
+        return NotImplemented
+
+
 @dataclass(frozen=True)
 class Cache:
     folder: Folder
@@ -42,7 +52,7 @@ class Cache:
     def put(self, value: Any) -> str:
         pieces: list[memoryview] = []  # They point into the value's own arrays, so a large table is not copied.
         sink = SimpleNamespace(write=lambda piece: pieces.append(pickle.PickleBuffer(piece).raw()))
-        pickle.dump(value, sink, protocol=5)
+        _Pickler(sink, protocol=5).dump(value)
         self.folder.write(f"values/{(name := digest(*pieces))}", *pieces)
         return name
 

@@ -103,3 +103,10 @@ def test_a_lost_pointer_loses_no_release_and_other_folders_are_left_alone(releas
     newest = publish(releases, "c")
     assert releases.pointer().history == [*earlier, newest.id]
     assert releases.folder.read("2026-audit/notes") == b"mine"
+
+
+def test_a_long_text_column_comes_back_from_the_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr("pipelines.store.cache._LONG_COLUMN", 2)
+    cache = Cache(Folder.at(tmp_path))
+    rows = pd.concat([pd.DataFrame({"id": ["a", None, "ü"]})] * 2, ignore_index=True)[1:]
+    pd.testing.assert_frame_equal(cache.get(cache.put(rows)), rows)
