@@ -40,8 +40,9 @@ class Record:
 class _Pickler(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         # pandas would join each text column into a copy, and all the copies would be in memory at once.
-        if type(value).__name__ == "ArrowStringArray" and len(value) > _LONG_COLUMN:
-            return partial(type(value), dtype=value.dtype), (value.__arrow_array__(),)
+        kind: Any = type(value)
+        if kind.__name__ == "ArrowStringArray" and len(value) > _LONG_COLUMN:
+            return partial(kind, dtype=value.dtype), (value.__arrow_array__(),)
         return NotImplemented
 
 
