@@ -27,9 +27,11 @@ log = logging.getLogger("palate")
 _BATCH = 32
 _PIECE = 16  # A batch is run in pieces of like length, so that little of the work is padding.
 _WARM_UP = 0.06
+_AVERAGED_SHARE = 0.35  # Of the training so far. Weights averaged over it generalize better than the latest.
 _CHECKS = 6
 _PATIENCE = 2
 _MOST_CHECKED = 1000
+_HAS_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # Where it is emulated, it is far slower.
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,8 @@ class Examples:
     def squared_error(self, network: nn.Module, rows: np.ndarray) -> Tensor:
         device = next(network.parameters()).device
         ids = nn.utils.rnn.pad_sequence([torch.tensor(self.tokens[row]) for row in rows], True, -1).to(device)
-        predicted = network(ids.clamp(min=0), (ids >= 0).long())[:, 0]
+        with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16 and isinstance(network, Transformer)):
+            predicted = network(ids.clamp(min=0), (ids >= 0).long())[:, 0].float()
         return (predicted - torch.from_numpy(self.target[rows]).to(device)).square().sum()
 
 
@@ -101,7 +104,7 @@ def train(
     seconds: float,
     seed: int,
 ) -> Progress:
-    """Train in place, and keep the weights that did best on `checked`.
+    """Train in place, and keep the running average of the weights that did best on `checked`.
 
     The learning rate falls to zero by the last epoch or the last second, whichever is nearer, so a short budget gives
     a smaller finished run rather than an interrupted one.
@@ -109,6 +112,7 @@ def train(
     started, rng = time.monotonic(), np.random.default_rng(seed)
     network.to(best_device())
     optimizer = torch.optim.AdamW([weights for weights in network.parameters() if weights.requires_grad], fused=True)
+    averaged = deepcopy(network)
     per_epoch = math.ceil(len(examples) / _BATCH)
     steps = epochs * per_epoch
     errors: dict[float, float] = {}
@@ -123,17 +127,17 @@ def train(
         optimizer.zero_grad()
 
         before, done = done, min(max(step / steps, (time.monotonic() - started) / max(seconds, 1e-9)), 1)
+        _move_towards(averaged, network, min((done - before) / (_AVERAGED_SHARE * done), 1))
         if checked and int(done * _CHECKS) > int(before * _CHECKS):
-            errors[step / per_epoch] = error = _mean_error(network, checked, seed)
+            errors[step / per_epoch] = error = _mean_error(averaged, checked, seed)
             log.info("%s, epoch %.1f: validation error %.4f", type(network).__name__, step / per_epoch, error)
             if error <= min(errors.values()):
-                best = deepcopy(network.state_dict())
+                best = deepcopy(averaged.state_dict())
         # While the rate is high the error wanders, so a run is given its first half whatever happens.
         stale = done > 0.5 and len(errors) > _PATIENCE + np.argmin(list(errors.values()) or [0])
         if stale or done == 1:
             break
-    if best:
-        network.load_state_dict(best)
+    network.load_state_dict(best or averaged.state_dict())
     spent = time.monotonic() - started
     if step == steps:
         return Progress(epochs, spent, "its last epoch", errors)
@@ -155,6 +159,12 @@ def export(network: nn.Module, tokenizer: str) -> NetworkReader:
         # Seven-bit weights cannot overflow the 16-bit sums of processors without VNNI.
         quantize_dynamic(small, small, ["MatMul", "Gather"], per_channel=True, reduce_range=True)
         return NetworkReader(small.read_bytes(), tokenizer)
+
+
+def _move_towards(averaged: nn.Module, network: nn.Module, share: float) -> None:
+    for average, weights in zip(averaged.parameters(), network.parameters(), strict=True):
+        if weights.requires_grad:
+            average.data.lerp_(weights.data, share)
 
 
 def _batches(examples: Examples, rng: np.random.Generator) -> Iterator[np.ndarray]:
