@@ -19,7 +19,7 @@ def folds_on(scheduler: str) -> Iterator[None]:
     from distributed import Client
 
     try:
-        client = Client(with_secrets(scheduler), timeout=_CONNECT_WITHIN_S, set_as_default=False)  # type: ignore[no-untyped-call]
+        client = Client(with_secrets(scheduler), timeout=_CONNECT_WITHIN_S, set_as_default=False)
     except (OSError, ValueError) as error:
         raise PalateError(f"The Dask scheduler {scheduler} cannot be reached: {error}") from None
     with client:

@@ -31,20 +31,20 @@ _MISSES_ALLOWED = 3
 _NEXT_RUN = "Finished work is kept, and the next run goes on from there."
 
 
-class WorkersExecutor(CeleryExecutor):
+class WorkersExecutor(CeleryExecutor):  # type: ignore[misc]
     def __init__(self, project: Project) -> None:
-        super().__init__(RetryMode.ENABLED, **celery_settings(project))  # type: ignore[no-untyped-call]
+        super().__init__(RetryMode.ENABLED, **celery_settings(project))
         self._project = project
         self._local = {f"{group_of(one)}__{name}" for one in project.studies.values() for name in local_steps(one)}
 
     def execute(self, plan_context: Any, execution_plan: Any) -> Iterator[dg.DagsterEvent]:
         submit = partial(self._submit, _Roll(reach_broker(self._project)))
-        return core_celery_execution_loop(plan_context, execution_plan, submit)  # type: ignore[no-untyped-call]
+        return core_celery_execution_loop(plan_context, execution_plan, submit)
 
     def _submit(
         self, roll: "_Roll", app: Celery, context: Any, step: Any, queue: str, priority: int, known: Any
     ) -> Any:
-        task = create_task(app)  # type: ignore[no-untyped-call]
+        task = create_task(app)
         if step.key in self._local:
             events = task(**task_arguments(self._project, self._project.root, context, step.key, known))
             return EagerResult(step.key, events, "SUCCESS")

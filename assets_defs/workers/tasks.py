@@ -39,7 +39,7 @@ def celery_settings(project: Project) -> dict[str, Any]:
 
 
 def reach_broker(project: Project) -> Celery:
-    app = make_app(CeleryExecutor.for_cli(**celery_settings(project)).app_args())  # type: ignore[no-untyped-call]
+    app = make_app(CeleryExecutor.for_cli(**celery_settings(project)).app_args())
     try:
         with app.connection_for_write() as connection:
             connection.ensure_connection(max_retries=0)

@@ -18,7 +18,7 @@ from pipelines.project import Project
 def work(project: Project, processes: int, say: Callable[[str], None]) -> None:
     """Ctrl-C or SIGTERM lets the steps in hand finish."""
     app = reach_broker(project)
-    create_task(app)  # type: ignore[no-untyped-call]
+    create_task(app)
     open_instance(project).dispose()
     code_version()  # Now, so that an upgrade under a running worker is noticed.
     os.chdir(project.root)
