@@ -84,8 +84,9 @@ def build_asset(
     )
     def asset(context: dg.AssetExecutionContext, **inputs: Any) -> Iterator[Any]:
         options: Options = context.resources.options
-        with _plain_failures():
-            results = cache_of(study.project, key, options)
+        results = cache_of(study.project, key, options)
+        # A second run waits here until the first one's result is recorded, and then reuses it.
+        with _plain_failures(), results.folder.locked():
             work = plan(Run(study, options.applied_to(study.settings), options, inputs, context.run.run_id))
             versions = {one: stored.record.digests for one, stored in inputs.items()}
             fingerprint = digest(repr((code_version(), work.depends_on, versions)).encode())
@@ -98,8 +99,8 @@ def build_asset(
                         yield dg.AssetCheckResult(passed=False, description=outcome.refusal, metadata=outcome.metadata)
                         raise PalateError(outcome.refusal)
                     record = _store(results, fingerprint, outcome)
-        metadata = {**dg.deserialize_value(record.notes, dict), "unchanged": record is earlier}
-        yield dg.Output(Stored(results, record), metadata=metadata)
+            metadata = {**dg.deserialize_value(record.notes, dict), "unchanged": record is earlier}
+            yield dg.Output(Stored(results, record), metadata=metadata)
         if check:
             yield dg.AssetCheckResult(passed=True)
 

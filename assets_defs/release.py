@@ -1,6 +1,7 @@
 """The assets that end every study: Data Docs, the release, and its record in MLflow."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import dagster as dg
@@ -11,6 +12,7 @@ from assets_defs.resources import paperwork
 from pipelines.project import StudyConfig
 from pipelines.store.cache import digest
 from pipelines.store.folder import Folder
+from pipelines.store.releases import Damaged, Release
 from pipelines.studies.deliver import deliver
 
 SAMPLE_REPORT = "sample.html"
@@ -26,7 +28,8 @@ def data_docs_asset(study: StudyConfig) -> dg.AssetsDefinition:
                 return Outcome()
             from expectations.docs import write_data_docs
 
-            write_data_docs([table.validation for table in paperwork(run.inputs.values())], folder)
+            with Folder.at(study.project.state).locked():  # A cache in a bucket keeps no other run out.
+                write_data_docs([table.validation for table in paperwork(run.inputs.values())], folder)
             return Outcome(metadata={"data_docs": dg.MetadataValue.path(index)})
 
         return Work(do, (), is_lost=not index.exists())
@@ -75,12 +78,7 @@ def _publish(run: Run, parts: Sequence[str]) -> Outcome:
     releases, provenance = run.study.releases, _provenance(run)
     release = releases.newest()
     # The newest release is compared, not the current one, so that an unchanged run does not undo a rollback.
-    is_new = (
-        run.options.force
-        or not release
-        or not release.is_whole()
-        or release.manifest["fingerprint"] != provenance["fingerprint"]
-    )
+    is_new = run.options.force or not (release and _is_whole_and_from(release, provenance["fingerprint"]))
     if is_new:
         releases.publish(*_compose(run, parts, provenance), keep=run.settings.keep_releases)
     release = releases.current()
@@ -88,6 +86,12 @@ def _publish(run: Run, parts: Sequence[str]) -> Outcome:
     report = dg.MetadataValue.path(deliver(release, run.study.reports))
     shown = {"release": release.id, "published": bool(is_new), "report": report, "summary": release.manifest["summary"]}
     return Outcome(release.id, shown)
+
+
+def _is_whole_and_from(release: Release, fingerprint: str) -> bool:
+    with suppress(Damaged):
+        return release.manifest["fingerprint"] == fingerprint and release.is_whole()
+    return False
 
 
 def _try_sample(run: Run, parts: Sequence[str]) -> Outcome:

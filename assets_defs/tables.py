@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import dagster as dg
@@ -10,6 +11,7 @@ from assets_defs import metadata
 from assets_defs.build import Outcome, Run, Work, build_asset
 from pipelines.project import StudyConfig
 from pipelines.settings import PalateError
+from pipelines.store.releases import Damaged
 from pipelines.tables.contract import Contract
 from pipelines.tables.source import File, Origin, Source, fetch
 
@@ -111,5 +113,7 @@ def _last_account(run: Run, table: str) -> "Account | None":
     """What the table must not fall far short of."""
     from pipelines.studies.study import Study
 
-    release = None if run.options.accept_shrink or run.options.sample else run.study.releases.whole_current()
-    return Study(release).accounts.get(table) if release else None
+    release = None if run.options.accept_shrink or run.options.sample else run.study.releases.current()
+    with suppress(Damaged):  # It must not stop the run that replaces it.
+        return Study(release).accounts.get(table) if release else None
+    return None

@@ -18,7 +18,7 @@ _POINTER = "current.json"
 _NAME = re.compile(r"\d{8}-\d{6}-\d{6}-[0-9a-f]{4}")
 
 
-class _Damaged(PalateError):
+class Damaged(PalateError):
     pass
 
 
@@ -44,18 +44,18 @@ class Release:
         try:
             content = self.folder.read(name)
         except FileNotFoundError:
-            raise _Damaged(
+            raise Damaged(
                 f"{self.folder.path}/{name} is gone. If its release was pruned, load the study again."
             ) from None
         if zlib.crc32(content) != self.manifest["files"][name]:
-            raise _Damaged(f"{self.folder.path}/{name} is damaged. Use `palate rollback` or `palate run`.")
+            raise Damaged(f"{self.folder.path}/{name} is damaged. Use `palate rollback` or `palate run`.")
         return content
 
     def is_whole(self) -> bool:
         try:
             for name in self.names(""):
                 self.read(name)
-        except _Damaged:
+        except Damaged:
             return False
         return True
 
@@ -73,7 +73,7 @@ class Releases:
 
     def pointer(self) -> Pointer | None:
         """If the pointer is lost or damaged, every finished release is kept, and the newest is current."""
-        with suppress(_Damaged):
+        with suppress(Damaged):
             return Pointer(**_read_json(self.folder, _POINTER))
         finished = [name for name in self._names() if (self.folder / name).has(MANIFEST)]
         return Pointer(finished[-1], finished) if finished else None
@@ -137,7 +137,7 @@ def _read_json(folder: Folder, name: str) -> dict[str, Any]:
     try:
         return json.loads(folder.read(name))
     except (ValueError, FileNotFoundError) as error:
-        raise _Damaged(f"{folder.path}/{name} is damaged or gone: {error}") from error
+        raise Damaged(f"{folder.path}/{name} is damaged or gone: {error}") from error
 
 
 def _write_json(folder: Folder, name: str, content: Mapping[str, Any]) -> None:

@@ -94,6 +94,8 @@ def test_two_first_runs_at_once(workspace, settings, recipes):
         runs = list(pool.map(lambda _: subprocess.run(command, capture_output=True, text=True), range(2)))
     assert [run.returncode for run in runs] == [0, 0], [run.stdout + run.stderr for run in runs]
     assert serves(workspace, 400, recipes)
+    printed = "".join(run.stdout for run in runs)
+    assert [printed.count(f"✓ {asset} ") for asset in ("recipes", "data_docs", "merged", "search")] == [1] * 4, printed
 
 
 def test_mlflow_unreachable(small, settings, recipes, monkeypatch):
