@@ -111,8 +111,8 @@ def _read_opening(text: str, decimal_mark: str | None) -> Opening:
             unit = "inch" if kind == "inches" else None
             if measures and not unit and not joiner and not _next_unit(text, after):
                 break  # "300g 00 flour", "1 tsp 5-spice"
-            low = read_number(token["low"], decimal_mark)
-            high = read_number(token["high"], decimal_mark) if token["high"] else low
+            written = token["low"], token["high"] or token["low"]
+            low, high = (read_number(number, decimal_mark, _next_unit(text, after)) for number in written)
             measures.append(Measure(low, high, unit, joiner or _implied_relation(measures, text, after)))
             joiner = None
         end = after

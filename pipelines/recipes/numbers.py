@@ -27,7 +27,7 @@ def plain_text(text: str) -> str:
     return " ".join(_SPECIAL.sub(lambda match: _PLAIN[match[0]], text).split())
 
 
-def read_number(text: str, decimal_mark: str | None) -> float | None:
+def read_number(text: str, decimal_mark: str | None, unit: str | None = None) -> float | None:
     """The value of a match of NUMBER, or None where it depends on a decimal mark that is not known."""
     if "/" in text:
         *whole, numerator, denominator = map(int, _DIGITS.findall(text))
@@ -38,7 +38,7 @@ def read_number(text: str, decimal_mark: str | None) -> float | None:
         return float(digits)
     if grouped := _GROUPED.fullmatch(text):
         mark = grouped[1]
-        if mark == "," and decimal_mark is None:
+        if decimal_mark is None and (mark == "," or unit in ("g", "ml")):  # 1.125 cups is plain. 1.250 g is not.
             return None
         if mark != (decimal_mark or "."):
             return float(text.replace(mark, ""))

@@ -39,7 +39,7 @@ def dates(cells: pd.Series, order: DateOrder | None = None) -> Typed:
     """Read ISO, YYYYMMDD, bare years, spelled-out dates, 31/12/2024 or 12/31/2024, day numbers and Unix times."""
     if types.is_datetime64_any_dtype(cells):
         return Typed.whole(cells.dt.tz_localize(None).astype(DATE))
-    day_first = (order or _order_shown(cells.dropna().astype("str").unique().tolist())) == "day-first"
+    day_first = _order(_examples(cells.dropna().astype("str").unique().tolist()), order) == "day-first"
 
     def parse(written: str) -> datetime | None:
         try:
@@ -66,15 +66,24 @@ def _date(written: str, day_first: bool) -> datetime | None:
     return None
 
 
-def _order_shown(written: Iterable[str]) -> DateOrder:
-    """The order in which some date must be read. The others may not contradict it, if any could go either way."""
+def _examples(written: Iterable[str]) -> dict[str, str]:
+    """A date that must be read day-first, one that must be read month-first, and one that could go either way."""
     examples: dict[str, str] = {}
     for text in written:
         if numbers := _YEAR_LAST.match(text.strip()):
             first, second = int(numbers[1]), int(numbers[2])
             if first != second and min(first, second) <= 12:
                 examples.setdefault("day-first" if first > 12 else "month-first" if second > 12 else "either", text)
+    return examples
+
+
+def _order(examples: dict[str, str], setting: DateOrder | None) -> DateOrder:
+    """Dates that could go either way follow the setting, or else the others, if those agree."""
     either = examples.pop("either", None)
+    if setting and either and examples and setting not in examples:
+        raise PalateError(f'date_order is "{setting}", but {next(iter(examples.values()))!r} cannot be read that way.')
+    if setting:
+        return setting
     if either and len(examples) != 1:
         mixed = f" (other rows have both {' and '.join(map(repr, examples.values()))})" if examples else ""
         raise PalateError(

@@ -22,7 +22,7 @@ def key_codes(rows: pd.DataFrame, columns: list[str]) -> pd.Series:
 
 
 def _shared(keys: pd.Series) -> pd.Series:
-    """The keys that several rows have. Sorting finds them in a quarter of the memory that hashing takes."""
+    """The keys that several rows have. Sorting finds them in less memory than hashing."""
     ordered = np.sort(keys.to_numpy())
     return keys[keys.isin(ordered[1:][ordered[1:] == ordered[:-1]])]
 

@@ -116,6 +116,14 @@ def test_the_locale_settles_a_comma(locale, grams):
 
 
 @pytest.mark.parametrize(
+    ("line", "locale", "quantity"),
+    [("1.250 g flour", None, None), ("1.250 g flour", "de", 1250), ("1.125 cups flour", None, 1.125)],
+)
+def test_a_point_is_in_doubt_only_before_a_small_unit(line, locale, quantity):
+    assert parse_ingredient(line, locale).quantity == quantity
+
+
+@pytest.mark.parametrize(
     ("line", "locale", "grams"),
     [
         ("1 pint water", None, 473),

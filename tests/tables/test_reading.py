@@ -103,6 +103,11 @@ def test_what_is_ambiguous_names_the_setting_that_decides_it(text, message, sett
     assert read(text, **setting).rows[column][0] == value
 
 
+def test_a_date_order_that_the_file_contradicts_is_refused():
+    with pytest.raises(PalateError, match=r"date_order is \"day-first\", but '12/31/2024'"):
+        read("shop_id,opened\n1,03/04/2024\n2,12/31/2024\n", date_order="day-first")
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [

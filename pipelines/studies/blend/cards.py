@@ -39,8 +39,8 @@ def card_notes(style: pd.Series, card: pd.DataFrame, ranges: pd.DataFrame) -> li
         notes.append(f"Most of its recipes also use {style['unweighed']}, often with no amount that can be weighed.")
     if pd.notna(style["oven_f"]):
         celsius = 5 * round((style["oven_f"] - 32) / 9)
-        time = f" for about {style['minutes']:.0f} minutes" if pd.notna(style["minutes"]) else ""
-        notes.append(f"Most recipes of this style bake at {style['oven_f']:.0f} °F ({celsius} °C){time}.")
+        time = f", for about {style['minutes']:.0f} minutes" if pd.notna(style["minutes"]) else ""
+        notes.append(f"The commonest oven among its recipes is {style['oven_f']:.0f} °F ({celsius} °C){time}.")
     notes.append(f"For a method, see the nearest real recipe, “{style['nearest']}”. {style['difference']}")
     ratios = check_ratios(card, ranges)
     outside = ratios[~ratios.in_range]

@@ -21,6 +21,7 @@ _NO_CARDS = {
     "text": "str",
     "metric": "str",
     "optional": "bool",
+    "style": "str",
 }
 
 
@@ -33,7 +34,8 @@ def publish_cards(blends: Blends | None, batch: float) -> Part:
     measured, checked, cards = [], [], []
     for _, style in blends.styles.iterrows():
         items, ranges = (frame[frame.blend == style.blend] for frame in (blends.items, blends.ranges))
-        measured.append(card := measure_out(items, batch))
+        card = measure_out(items, batch)
+        measured.append(card.assign(style=style["name"]))
         checked.append(check_ratios(card, ranges))
         cards.append(_card(style, card, ranges))
     ratios = pd.concat(checked, ignore_index=True)[["blend", "role", "base", "ratio", "low", "high", "in_range"]]
@@ -113,7 +115,7 @@ def account_for_lines(weighed: Weighed) -> Part:
         blocks.append(Table("Names that were merged", groups.drop(columns="is_sure"), advice, most_rows=15))
     return Part(
         sections=[Section("Ingredient lines", blocks)],
-        tables={"lines": lines, "merges": merges, "unconverted": unconverted},
+        tables={"lines": lines, "merges": changed.reset_index(drop=True), "unconverted": unconverted},
         deliverables=["merges", "unconverted"],
         metrics={"share_weighed": float(measured.grams.notna().mean())},
     )
