@@ -14,7 +14,6 @@ from assets_defs.steps import Step, step_asset
 from assets_defs.tables import table_asset
 from pipelines.extras import require
 from pipelines.project import Project, StudyConfig
-from pipelines.tables.source import Origin
 
 
 def definitions(project: Project, studies: Iterable[StudyConfig]) -> dg.Definitions:
@@ -59,6 +58,6 @@ def _study_definitions(study: StudyConfig) -> dg.Definitions:
 
 
 def _check_job(study: StudyConfig) -> list[Any]:
-    tables = [dg.AssetKey([group_of(study), name]) for name, one in study.origins.items() if isinstance(one, Origin)]
+    tables = [dg.AssetKey([group_of(study), name]) for name in study.uncrawled]
     description = "Validate the tables that are not crawled, and train nothing."
     return [dg.define_asset_job(f"check_{group_of(study)}", tables, description=description)] if tables else []

@@ -19,7 +19,7 @@ import dagster as dg
 from assets_defs import metadata
 from assets_defs.build import Outcome, Run, Work, build_asset
 from pipelines.project import StudyConfig
-from pipelines.studies.kinds import open_study
+from pipelines.studies.kinds import check_grid, open_study
 
 if TYPE_CHECKING:
     from pipelines.report.part import Part
@@ -50,6 +50,7 @@ def step_asset(study: StudyConfig, one: Step, assets: Collection[str]) -> dg.Ass
 
     def plan(run: Run) -> Work:
         def do() -> Outcome:
+            check_grid(run.settings)
             with _cluster(study.project.settings.dask):
                 value = one.function(**{name: _argument(run, name) for name in parameters})
             return Outcome(value, metadata.describe(value))

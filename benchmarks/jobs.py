@@ -94,7 +94,7 @@ class GridSearch:
     def __init__(self) -> None:
         from sklearn.model_selection import KFold
 
-        from pipelines.learn.families import usual_learners
+        from pipelines.learn.learners import usual_learners
 
         rows = data.foodcom().dropna(subset="rating").head(61_000)
         columns = rows[["minutes", "calories", "n_steps", "n_ingredients", "total_fat_pdv", "sugar_pdv", "is_complex"]]
@@ -113,7 +113,8 @@ class GridSearch:
 
         models = {"knn": KNeighborsRegressor(), "tree": DecisionTreeRegressor(random_state=0)}
         grid = [
-            {"model": [models[learner.name]]} | {f"model__{name}": values for name, values in learner.grid.items()}
+            {"model": [models[learner.name]]}
+            | {f"model__{name}": values for name, values in learner.parameters.items()}
             for learner in self.learners[1:]
         ]
         pipeline = Pipeline([("scale", StandardScaler()), ("model", models["knn"])])
@@ -121,19 +122,16 @@ class GridSearch:
         return np.sort(np.sqrt(-search.fit(self.features, self.target).cv_results_["mean_test_score"]))
 
     def ours(self) -> Any:
-        from pipelines.learn.families import Training
-        from pipelines.learn.search import RMSE, Family, search
+        from pipelines.learn.learners import Training
+        from pipelines.learn.search import RMSE, search
 
-        def family(learner: Any) -> Family:
-            def losses(split: Any, points: Any) -> Any:
-                train, test = split
-                training = Training(self.features[train], self.target[train, None], list("abcdefg"), 0)
-                estimates = learner.predict_grid(training, self.features[test], points)
-                return ((estimate[:, 0] - self.target[test]) ** 2 for estimate in estimates)
+        def losses(learner: Any, split: Any, points: Any) -> Any:
+            train, test = split
+            training = Training(self.features[train], self.target[train, None], list("abcdefg"), 0)
+            estimates = learner.predict_grid(training, self.features[test], points)
+            return ((estimate[:, 0] - self.target[test]) ** 2 for estimate in estimates)
 
-            return Family(learner.name, losses, learner.grid, learner.tags)
-
-        found = search(list(map(family, self.learners)), self.splits, tuple, RMSE, split="5 folds", side_by_side=True)
+        found = search(self.learners, self.splits, tuple, losses, RMSE, split="5 folds", side_by_side=True)
         return np.array([trial.score for trial in found.trials if trial.candidate.family != "mean"])
 
     @staticmethod

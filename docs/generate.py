@@ -27,8 +27,11 @@ def settings_page() -> Iterator[str]:
     yield from _fields("A table from a crawl", Crawl)
     for kind in kinds.KINDS:
         yield from _fields(kind.capitalize(), kinds.settings_class(kind), without=StudySettings.model_fields)
-        if families := kinds.settings_class(kind).tunable:
-            yield f"\n`grid` takes the families {', '.join(f'`{name}`' for name in families)}."
+        if families := [family for family in kinds.families(kind) if family.parameters]:
+            yield "\n| `grid.FAMILY` | model | built-in values |\n|---|---|---|"
+            for family in families:
+                values = ", ".join(f"`{name} = {json.dumps(one)}`" for name, one in family.parameters.items())
+                yield f"| `{family.name}` | {family.title} | {values} |"
 
 
 def _fields(title: str, model: type[BaseModel], without: Collection[str] = ()) -> Iterator[str]:

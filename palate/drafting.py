@@ -146,8 +146,12 @@ def _options(kind: str) -> list[str]:
         for name, field in settings.model_fields.items()
         if name not in StudySettings.model_fields and kind != "tabular"  # Its draft has hints of its own.
     ]
-    grid = f"# grid.FAMILY.PARAMETER = [...]  # Values to try for {', '.join(settings.tunable)}."
-    return ["", *lines, *[grid] * bool(settings.tunable), _SCHEDULE]
+    grids = [
+        f"# grid.{family.name}.{name} = {json.dumps(values)}"
+        for family in kinds.families(kind)
+        for name, values in family.parameters.items()
+    ]
+    return ["", *lines, _SCHEDULE, *(["", "# The values that the search tries.", *grids] if grids else [])]
 
 
 def _block(kind: str, lines: Sequence[str]) -> str:

@@ -79,6 +79,11 @@ class StudyConfig:
         return origins
 
     @property
+    def uncrawled(self) -> list[str]:
+        """The tables that come from files or a database."""
+        return [name for name, origin in self.origins.items() if isinstance(origin, Origin)]
+
+    @property
     def releases(self) -> Releases:
         return Releases(self.project.storage / "releases" / self.name)
 

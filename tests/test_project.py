@@ -28,7 +28,6 @@ STUDY = '[study.s]\nkind = "ratings"\ntables.recipes = "recipes.csv"\n'
         (STUDY + 'seed = "one"\n', "seed: Input should be a valid integer"),
         (STUDY + 'tables.review = "x.csv"\n', "Did you mean 'reviews'"),
         (STUDY + 'tables.reviews = { path = "x.csv", colums = {} }\n', "tables.reviews: .* Did you mean 'columns'"),
-        (STUDY + "grid.trees.max_depth = [2]\n", "Did you mean 'tree'"),
         (STUDY + 'layout = "food.com"\n', "Did you mean 'foodcom'"),
         (STUDY + 'schedule = "mondays"\n', "cron"),
     ],

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from assets_defs.steps import part, step
-from pipelines.studies.settings import Grids
+from pipelines.learn.family import Grids
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -84,7 +84,7 @@ def holdout(
 @step
 def forecaster(design: "Design", search: "Search | None", permissions: list[str], seed: int) -> "Forecaster":
     """The chosen candidate, refitted on every visit."""
-    from pipelines.studies.inspections.training import fit_final
+    from pipelines.studies.inspections.backtest import fit_final
 
     return fit_final(design, search, permissions, seed)
 

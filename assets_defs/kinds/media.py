@@ -8,6 +8,7 @@ from assets_defs.steps import part, step
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from pipelines.learn.family import Grids
     from pipelines.report.part import Part
     from pipelines.studies.media.collaborative import Collaborative
     from pipelines.studies.media.content import Space
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from pipelines.studies.media.sentiment.neural import Neural
     from pipelines.studies.media.sentiment.study import Reading
     from pipelines.studies.media.settings import Range
-    from pipelines.studies.settings import Grids
     from pipelines.studies.study import Study
 
 

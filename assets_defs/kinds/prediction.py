@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from assets_defs.steps import part, step
-from pipelines.studies.settings import Grids
+from pipelines.learn.family import Grids
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -12,8 +12,8 @@ from assets_defs.runs import Progress, materialize, stored_paperwork
 from palate.cli.app import console, printable, say
 from palate.cli.verdicts import show_verdicts
 from pipelines.project import StudyConfig
+from pipelines.studies.kinds import check_grid
 from pipelines.tables.account import examples
-from pipelines.tables.source import Origin
 
 _QUIET_S = 10
 
@@ -68,21 +68,19 @@ def run_study(study: StudyConfig, options: Mapping[str, Any], job: str = "refres
 
 def check_study(study: StudyConfig) -> bool:
     """Materialize the tables alone, so that the next run finds them validated."""
-    tables = [name for name, origin in study.origins.items() if isinstance(origin, Origin)]
-    if not tables:
+    check_grid(study.settings)
+    if not study.uncrawled:
         say(f"{study.name}: the settings are valid. Crawled tables are checked when they are crawled.")
         return True
     if not run_study(study, {}, "check"):
         return False
-    for table in stored_paperwork(study, tables):
+    for table in stored_paperwork(study, study.uncrawled):
         account = table.account
         say(
             f"  {account.table}: {account.read:,} read, {account.kept:,} kept, "
             f"{account.repeats:,} repeats, {account.rejected:,} rejected"
         )
         say(f"    columns: {', '.join(account.profile)}", "dim")
-        for column, count in account.unknown_ids.items():
-            say(f"    Rows whose {column} is not in the table that lists them: {count:,}", "yellow")
-        for line in examples(table.problems):
+        for line in (*account.notes, *examples(table.problems)):
             say(f"    {line}", "yellow")
     return True

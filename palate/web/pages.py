@@ -12,43 +12,12 @@ from palate.web.served import Library
 from palate.web.visit import Visit
 from pipelines.report.html import environment
 from pipelines.settings import unknown
-from pipelines.studies.study import LONGEST_TEXT, Study
-
-# Every method has a page. These are the ones in a study's menu.
-TABS = {
-    "ratings": {"predict": "Rate a draft"},
-    "tabular": {"predict": "Predict"},
-    "blend": {"styles": "Styles", "card": "Recipe cards", "outliers": "Outliers"},
-    "inspections": {"worklist": "Worklist", "history": "History", "predict": "Forecast"},
-    "grocery": {
-        "search": "Search",
-        "recommend": "Customer's lists",
-        "to_rate": "New customer",
-        "goes_with": "Basket",
-        "segments": "Segments",
-        "rules": "Rules",
-    },
-    "media": {
-        "search": "Find a title",
-        "recommend": "For you",
-        "sentiment": "Check a review",
-        "mismatches": "Mismatches",
-        "similar_words": "Words",
-        "predict": "Predict a score",
-    },
-}
-_NEEDS_MODEL = {"sentiment": "sentiment", "mismatches": "sentiment"}
-
-
-def tabs_of(study: Study) -> dict[str, str]:
-    """The menu, without the pages that this study's data cannot fill."""
-    needs = {page: model for page, model in _NEEDS_MODEL.items() if not study.has_model(model)}
-    return {page: title for page, title in TABS[study.kind].items() if page not in needs}
+from pipelines.studies.study import LONGEST_TEXT
 
 
 def pages(library: Library, runs: RunLog | None) -> Blueprint:
     routes = Blueprint("pages", __name__)
-    routes.app_context_processor(lambda: {"library": library, "tabs_of": tabs_of})
+    routes.app_context_processor(lambda: {"library": library})
 
     @routes.get("/")
     def home() -> str:
@@ -64,7 +33,7 @@ def pages(library: Library, runs: RunLog | None) -> Blueprint:
 
     @routes.get("/<study>/")
     def first_page(study: str) -> Reply:
-        return redirect(url_for("pages.page", study=study, name=next(iter(TABS[library[study].study.kind]))))
+        return redirect(url_for("pages.page", study=study, name=next(iter(library[study].study.menu))))
 
     @routes.get("/<study>/report")
     def report(study: str) -> Response:
@@ -75,7 +44,7 @@ def pages(library: Library, runs: RunLog | None) -> Blueprint:
     def page(study: str, name: str) -> tuple[str, int]:
         served, query = library[study], request.args.copy()
         kind = served.study.kind
-        if name not in (names := {*TABS[kind], *served.methods}):
+        if name not in (names := {*served.study.menu, *served.methods}):
             raise NotFound(unknown("page", name, names))
         if kind == "ratings":
             for field, text in read_draft(query.get("pasted", "")[:LONGEST_TEXT]).items():

@@ -39,6 +39,8 @@ class Search:
     chosen: Candidate
     """The one to serve."""
     reason: str
+    titles: Mapping[str, str]
+    """By family."""
 
     def best(self, family: str) -> Trial:
         return next(trial for trial in self.trials if trial.candidate.family == family)
@@ -46,7 +48,8 @@ class Search:
     @property
     def finalists(self) -> dict[str, Candidate]:
         """The candidate that stands for each family on the holdout: the one that serves, or else its best."""
-        best = {trial.candidate.family: self.best(trial.candidate.family).candidate for trial in self.trials}
+        families = dict.fromkeys(trial.candidate.family for trial in self.trials)
+        best = {family: self.best(family).candidate for family in families}
         return best | {self.chosen.family: self.chosen}
 
     @property
@@ -65,4 +68,6 @@ class Search:
             Trial(Candidate(**trial["candidate"]), trial["score"], tuple(trial["fold_scores"]), tuple(trial["tags"]))
             for trial in saved["trials"]
         )
-        return cls(saved["metric"], saved["split"], trials, Candidate(**saved["chosen"]), saved["reason"])
+        return cls(
+            saved["metric"], saved["split"], trials, Candidate(**saved["chosen"]), saved["reason"], saved["titles"]
+        )

@@ -46,7 +46,9 @@ class Clustering:
             for k, score in scores.items()
         )
         split = f"each refitted {RESAMPLES} times on reweighted rows"
-        return Search("silhouette", split, trials, Candidate("k-means", {"k": self.k}), self.reason)
+        return Search(
+            "silhouette", split, trials, Candidate("k-means", {"k": self.k}), self.reason, {"k-means": "k-means"}
+        )
 
     @property
     def metrics(self) -> dict[str, float]:

@@ -1,20 +1,21 @@
 """The supervised families. Each fits once on a fold, and reads its whole grid off that fit."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 import lightgbm
 import numpy as np
+from pydantic import Field
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.tree import DecisionTreeRegressor
 
-from pipelines.learn.choice import Params, Tag
+from pipelines.learn.choice import Params
+from pipelines.learn.family import Family, Grid
 from pipelines.learn.predictors import Boosted, Linear, Mean, Neighbours, Predictor, Scaled, Tree
-from pipelines.learn.search import Grid
-from pipelines.settings import PalateError
 
 _NEIGHBOUR_COLUMNS = 8  # In more dimensions all rows are about as far apart, and the search for them is slow.
+_AT_LEAST_TWO = Annotated[int, Field(ge=2)]
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,7 @@ class Training:
 
 
 @dataclass(frozen=True)
-class Learner:
-    name: str
-    grid: Grid = field(default_factory=dict)
-    tags: tuple[Tag, ...] = ()
+class Learner(Family):
     columns: tuple[str, ...] | None = None
     """The features that it may use, if not all."""
 
@@ -39,14 +37,6 @@ class Learner:
 
     def predict_grid(self, training: Training, test: np.ndarray, points: Sequence[Params]) -> Iterator[np.ndarray]:
         return (self.fit(training, point).predict(test) for point in points)
-
-    def check(self, params: Params) -> None:
-        for name, value in params.items():
-            kind, least = type(self.grid[name][0]), name in ("num_leaves", "min_samples_split")
-            if type(value) not in (kind, int if kind is float else kind) or (kind is not bool and value <= least):
-                raise PalateError(
-                    f"grid.{self.name}.{name} cannot be {value!r}. The built-in values are {self.grid[name]}."
-                )
 
     def places(self, training: Training) -> np.ndarray:
         return np.flatnonzero([self.columns is None or name in self.columns for name in training.names])
@@ -171,10 +161,11 @@ def usual_learners(classic_columns: tuple[str, ...] | None = None) -> list[Learn
         "extra_trees": [True, False],
         "rounds": [25, 50, 100, 200],
     }
+    classic: dict[str, Any] = {"tags": ("classic",), "columns": classic_columns}
     return [
-        MeanLearner("mean", tags=("baseline",)),
-        LinearLearner("linear", {}, ("classic",), classic_columns),
-        NeighboursLearner("knn", {"n_neighbors": [5, 10, 25, 50, 100]}, ("classic",), classic_columns),
-        TreeLearner("tree", trees, ("classic",), classic_columns),
-        BoostingLearner("boosting", boosting),
+        MeanLearner("mean", "the mean", tags=("baseline",)),
+        LinearLearner("linear", "a linear model", **classic),
+        NeighboursLearner("knn", "nearest neighbours", {"n_neighbors": [5, 10, 25, 50, 100]}, **classic),
+        TreeLearner("tree", "a decision tree", trees, limits={"min_samples_split": _AT_LEAST_TWO}, **classic),
+        BoostingLearner("boosting", "boosted trees", boosting, limits={"num_leaves": _AT_LEAST_TWO}),
     ]

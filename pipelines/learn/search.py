@@ -2,22 +2,23 @@
 
 import logging
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import product
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import threadpool_limits
 
-from pipelines.learn.choice import Candidate, Params, Search, Tag, Trial
-from pipelines.settings import PalateError, unknown
+from pipelines.learn.choice import Candidate, Params, Search, Trial
+from pipelines.learn.family import Family, Grid, Grids
 from pipelines.store.checkpoints import checkpoints
 
 Split = TypeVar("Split")
 Fold = TypeVar("Fold")
-Grid = Mapping[str, Sequence[Any]]
+Entrant = TypeVar("Entrant", bound=Family)
+Losses = Callable[[Entrant, Fold, Sequence[Params]], Iterable[np.ndarray]]
+"""For each point of a family's grid, the loss of each test unit of the fold. One fit may serve many points."""
 
 log = logging.getLogger("palate")
 
@@ -32,36 +33,15 @@ class Metric:
 RMSE = Metric("rmse", math.sqrt)
 
 
-@dataclass(frozen=True)
-class Family(Generic[Fold]):
-    name: str
-    losses: Callable[[Fold, Sequence[Params]], Iterable[np.ndarray]]
-    """For each point of the grid, the loss of each test unit of the fold. One fit may serve many points."""
-    grid: Grid | Sequence[Grid] = field(default_factory=dict)
-    """Every combination is tried. Several grids are tried one after another."""
-    tags: tuple[Tag, ...] = ()
-
-    def points(self, override: Grid) -> list[Params]:
-        grids = [self.grid] if isinstance(self.grid, Mapping) else self.grid
-        known = {name for grid in grids for name in grid}
-        for name in override.keys() - known:
-            raise PalateError(f"grid.{self.name}: {unknown('parameter', name, known)}")
-        points: list[Params] = []
-        for grid in grids:
-            choices = [override.get(name, values) for name, values in grid.items()]
-            combinations = [dict(zip(grid, values, strict=True)) for values in product(*choices)]
-            points += [point for point in combinations if point not in points]
-        return points
-
-
 def search(
-    families: Sequence[Family[Fold]],
+    families: Sequence[Entrant],
     splits: Sequence[Split],
     prepare: Callable[[Split], Fold],
+    losses_of: Losses[Entrant, Fold],
     metric: Metric,
     *,
     split: str,
-    grid: Mapping[str, Grid] | None = None,
+    grid: Grids | None = None,
     incumbent: Candidate | None = None,
     clusters: np.ndarray | None = None,
     side_by_side: bool = False,
@@ -74,10 +54,10 @@ def search(
     threads, which pays where they share nothing that changes and each leaves cores idle.
     """
     plan = [(family, _points(family, (grid or {}).get(family.name, {}), incumbent)) for family in families]
-    candidates = [(Candidate(family.name, point), family.tags) for family, points in plan for point in points]
+    candidates = [(Candidate(family.name, point), family) for family, points in plan for point in points]
 
     kept = checkpoints()
-    names = [f"{split} {metric.name} {number} {candidates}" for number in range(len(splits))]
+    names = [f"{split} {metric.name} {number} {[one for one, _ in candidates]}" for number in range(len(splits))]
     folds = {name: losses for name in names if (losses := kept.get(name)) is not None}
     if folds:
         log.info("Resuming the search after %d of %d folds", len(folds), len(splits))
@@ -86,7 +66,7 @@ def search(
     threads_each = cpu_count() // at_once if side_by_side else None
     backend = "sequential" if len(splits) == 1 else None  # A cluster has nothing to gain from one split.
     parallel = Parallel(at_once, backend, return_as="generator", prefer="threads")
-    scored = parallel(delayed(_score_fold)(plan, prepare, one, threads_each) for one in waiting.values())
+    scored = parallel(delayed(_score_fold)(plan, prepare, losses_of, one, threads_each) for one in waiting.values())
     for name, losses in zip(waiting, scored, strict=True):
         kept[name] = folds[name] = losses
         log.info("Scored %d candidates on fold %d of %d", len(candidates), len(folds), len(splits))
@@ -96,15 +76,16 @@ def search(
     fold_means = np.column_stack([folds[name].mean(axis=1, dtype=float) for name in names])
     order = np.argsort(means, kind="stable")  # An undefined score sorts last.
     trials = [
-        Trial(candidate, metric.of_mean_loss(mean), tuple(map(metric.of_mean_loss, by_fold)), tags)
-        for (candidate, tags), mean, by_fold in zip(candidates, means, fold_means, strict=True)
+        Trial(candidate, metric.of_mean_loss(mean), tuple(map(metric.of_mean_loss, by_fold)), family.tags)
+        for (candidate, family), mean, by_fold in zip(candidates, means, fold_means, strict=True)
     ]
     ranked = [trials[place] for place in order]
-    chosen, reason = _choose(ranked, losses[order], clusters, incumbent)
-    return Search(metric.name, split, tuple(ranked), chosen, reason)
+    units = None if clusters is None else np.unique(clusters, return_inverse=True)[1]
+    chosen, reason = _choose(ranked, losses[order], units, incumbent)
+    return Search(metric.name, split, tuple(ranked), chosen, reason, {one.name: one.title for one in families})
 
 
-def _points(family: Family[Any], override: Grid, incumbent: Candidate | None) -> list[Params]:
+def _points(family: Family, override: Grid, incumbent: Candidate | None) -> list[Params]:
     points = family.points(override)
     if incumbent and incumbent.family == family.name and incumbent.params not in points:
         still_fits = any(point.keys() == incumbent.params.keys() for point in points)
@@ -114,24 +95,25 @@ def _points(family: Family[Any], override: Grid, incumbent: Candidate | None) ->
 
 
 def _score_fold(
-    plan: Sequence[tuple[Family[Fold], list[Params]]],
+    plan: Sequence[tuple[Entrant, list[Params]]],
     prepare: Callable[[Split], Fold],
+    losses_of: Losses[Entrant, Fold],
     split: Split,
     threads: int | None,
 ) -> np.ndarray:
     with threadpool_limits(threads, "openmp"):
         fold = prepare(split)
-        return np.array([losses for family, points in plan for losses in family.losses(fold, points)], np.float32)
+        return np.array([losses for family, points in plan for losses in losses_of(family, fold, points)], np.float32)
 
 
 def _choose(
-    ranked: Sequence[Trial], losses: np.ndarray, clusters: np.ndarray | None, incumbent: Candidate | None
+    ranked: Sequence[Trial], losses: np.ndarray, units: np.ndarray | None, incumbent: Candidate | None
 ) -> tuple[Candidate, str]:
     def beats(one: int, other: int) -> bool:
         gain = losses[other].astype(float) - losses[one]
         pulls = gain - gain.mean()
-        if clusters is not None:
-            pulls = np.bincount(np.unique(clusters, return_inverse=True)[1], pulls)
+        if units is not None:
+            pulls = np.bincount(units, pulls)
         return len(pulls) > 1 and bool(gain.sum() > pulls.std(ddof=1) * math.sqrt(len(pulls)))
 
     servable = [place for place, trial in enumerate(ranked) if "reference" not in trial.tags]
@@ -143,6 +125,5 @@ def _choose(
     if current != best and beats(current, baseline) and not beats(best, current):
         return ranked[current].candidate, "It served before, and no other model beat it by a standard error."
     lead = "Of those that may serve, it" if best else "It"
-    return ranked[
-        best
-    ].candidate, f"{lead} scored best, and beat the baseline by more than a standard error in the search."
+    reason = f"{lead} scored best, and beat the baseline by more than a standard error in the search."
+    return ranked[best].candidate, reason

@@ -1,6 +1,6 @@
 """Search, score the holdout once, and refit on all rows: the way of any study that predicts a column."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -11,10 +11,11 @@ import pandas as pd
 from pipelines.learn.choice import Candidate, Params, Search
 from pipelines.learn.conformal import Intervals, least_plausible
 from pipelines.learn.cross_fitting import fit_encoder
-from pipelines.learn.families import Learner, Training
+from pipelines.learn.family import Grids
 from pipelines.learn.inputs import Inputs
+from pipelines.learn.learners import Learner, Training
 from pipelines.learn.model import Model
-from pipelines.learn.search import RMSE, Family, Grid, Metric, search
+from pipelines.learn.search import RMSE, Metric, search
 from pipelines.learn.splits import Split, Splits, at_random, by_time
 
 FOLDS = 5
@@ -85,15 +86,14 @@ class Holdout:
         return self.baseline if self.search.chosen == self.search.baseline else self.challenger
 
 
-def find_model(problem: Problem, grid: Mapping[str, Grid], seed: int, incumbent: Candidate | None) -> Search | None:
+def find_model(problem: Problem, grid: Grids, seed: int, incumbent: Candidate | None) -> Search | None:
     if (splits := problem.splits(seed)) is None:
         return None
-    families = [Family(one.name, partial(_losses, problem, one), one.grid, one.tags) for one in problem.learners]
-    prepare = partial(_prepare, problem, seed)
     return search(
-        families,
+        problem.learners,
         splits.folds,
-        prepare,
+        partial(_prepare, problem, seed),
+        partial(_losses, problem),
         problem.metric,
         split=splits.description,
         grid=grid,
@@ -152,8 +152,6 @@ def _losses(
     problem: Problem, learner: Learner, fold: tuple[Training, np.ndarray, np.ndarray], points: Sequence[Params]
 ) -> Iterator[np.ndarray]:
     training, test, rows = fold
-    for point in points:
-        learner.check(point)
     for estimates in _usable(learner, problem, training).predict_grid(training, test, points):
         yield problem.errors(rows, np.clip(estimates, *problem.bounds)) ** 2
 

@@ -11,7 +11,7 @@ from pipelines.recommend.correlation import Correlation
 from pipelines.recommend.histories import Floats, Histories, Indices
 from pipelines.recommend.likeness import Likeness
 from pipelines.recommend.predictors import Biases, Mean, TruncatedSvd
-from pipelines.recommend.scorer import Scorer, Texts
+from pipelines.recommend.scorer import Scorer, Texts, restored, saved
 
 _WORTH_NAMING = 0.1  # A smaller personal push, in log odds, is not why an item is on the list.
 
@@ -35,18 +35,7 @@ class Fame(Scorer):
         return np.where(self.standing[items] > 0, "Widely reviewed", "No closer match is left").astype(object)
 
 
-_SCORERS: dict[str, type[Scorer]] = {
-    kind.__name__: kind for kind in (Fame, Mean, Biases, TruncatedSvd, Correlation, BayesianFactorization, Likeness)
-}
-
-
-def saved(scorer: Scorer) -> dict[str, Any]:
-    """A scorer's state with its kind, for when the kind is chosen by a search."""
-    return {"kind": type(scorer).__name__, "state": scorer.state()}
-
-
-def restored(state: Mapping[str, Any]) -> Any:
-    return _SCORERS[state["kind"]].restore(state["state"])
+SIGNALS = (Fame, Mean, Biases, TruncatedSvd, Correlation, BayesianFactorization, Likeness)
 
 
 def weighted(scores: Mapping[str, Floats], weights: Mapping[str, float]) -> Floats:
@@ -96,4 +85,4 @@ class Hybrid(Scorer):
 
     @classmethod
     def restore(cls, state: Mapping[str, Any]) -> Self:
-        return cls({signal["name"]: restored(signal) for signal in state["signals"]}, state["weights"])
+        return cls({signal["name"]: restored(signal, SIGNALS) for signal in state["signals"]}, state["weights"])

@@ -1,7 +1,7 @@
 """The one recommender interface. Scorers only score; filters and re-ranking are in `ranking`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
 from typing import Any, Self, TypeVar
@@ -81,3 +81,12 @@ def closest_known(histories: Histories, people: Indices, items: Indices, vectors
     wins = (likeness == best[pair]) & (likeness > 0)
     closest[pair[wins]] = other[wins]
     return closest
+
+
+def saved(scorer: Scorer) -> dict[str, Any]:
+    """A scorer's state with its kind, for when the kind is chosen by a search."""
+    return {"kind": type(scorer).__name__, "state": scorer.state()}
+
+
+def restored(model: Mapping[str, Any], kinds: Iterable[type[Scorer]]) -> Any:
+    return next(kind for kind in kinds if kind.__name__ == model["kind"]).restore(model["state"])

@@ -47,6 +47,7 @@ def leaderboards(searches: Mapping[str, Search]) -> Section:
             shown = list(search.trials)
         rows = [
             {
+                "model": search.titles[trial.candidate.family],
                 "candidate": trial.candidate.label,
                 "role": ", ".join(["chosen"] * (trial.candidate == search.chosen) + list(trial.tags)),
                 search.metric: trial.score,
@@ -56,7 +57,7 @@ def leaderboards(searches: Mapping[str, Search]) -> Section:
             for trial in shown
         ]
         tried = f"Candidates tried: {len(search.trials)} ({search.split})."
-        caption = f"{search.chosen.label} is chosen. {search.reason} {tried}"
+        caption = f"Chosen: {search.titles[search.chosen.family]}. {search.reason} {tried}"
         blocks.append(Table(name.replace("_", " ").capitalize(), pd.DataFrame(rows).dropna(axis=1, how="all"), caption))
     return Section("Leaderboard", blocks)
 
@@ -69,11 +70,7 @@ def row_accounts(accounts: Sequence[Account], problems: pd.DataFrame) -> Section
     ]
     caption = "Read = kept + repeats + rejected. A repeat restated, corrected or added to another row with its key."
     blocks: list[Block] = [Table("Rows", pd.DataFrame(rows), caption)]
-    blocks += [
-        f"Rows of {account.table} whose {column} is not in the table that lists them: {count:,}."
-        for account in accounts
-        for column, count in account.unknown_ids.items()
-    ]
+    blocks += [note for account in accounts for note in account.notes]
     if len(problems):
         kinds = problems.groupby(["table", "column", "reason", "outcome"], as_index=False)
         summary = kinds.agg(count=("row", "size"), example=("value", "first"))

@@ -1,9 +1,10 @@
 """The kinds of study. Each is a folder of like-named modules, loaded only when a project uses it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from pipelines.learn.family import Family, check_grids
 from pipelines.settings import PalateError, unknown
 from pipelines.store.releases import Release
 from pipelines.studies.settings import StudySettings
@@ -33,6 +34,16 @@ def default_contracts(kind: str) -> dict[str, Contract]:
 
 def layouts(kind: str) -> Mapping[str, Layout]:
     return import_module(f"pipelines.studies.{kind}.tables").LAYOUTS
+
+
+def families(kind: str) -> Sequence[Family]:
+    return import_module(f"pipelines.studies.{kind}.families").FAMILIES
+
+
+def check_grid(settings: StudySettings) -> None:
+    """Apart from the other settings, because it loads the models' libraries."""
+    if settings.grid:
+        check_grids(settings.grid, families(settings.kind))
 
 
 def study_class(kind: str) -> type["Study"]:

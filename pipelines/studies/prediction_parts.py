@@ -35,16 +35,17 @@ def skill(problem: Problem, holdout: Holdout | None, resamples: int, seed: int) 
     scores = (
         f"{gap.rest:.4g} against {gap.inside:.4g} for {baseline}, {abs(gain):.1%} {'lower' if gain >= 0 else 'higher'}"
     )
+    challenger = search.titles[search.challenger.family]
     finding = gap.finding(
         f"Does a model predict the {problem.target.name} better than {baseline}?",
-        f"On {len(rows):,} held-out {problem.noun}, {search.challenger.family} has an {error} of {scores} "
+        f"On {len(rows):,} held-out {problem.noun}, the {error} of {challenger} is {scores} "
         f"(the gain is {figure(gap.effect)}, {gap.interval}).",
         margin=NEGLIGIBLE_SKILL * gap.inside,
     )
     if search.chosen == search.baseline:
         summary = f"No model clearly beat {baseline} in the search, so that baseline serves."
     else:
-        summary = f"The {search.chosen.family} model serves, with an {error} of {scores}."
+        summary = f"The served model is {search.titles[search.chosen.family]}, with an {error} of {scores}."
         if gain <= 0:
             summary += f" It won the search, but on the holdout it did no better than {baseline}."
         elif gain < _SMALL_SKILL:
@@ -53,7 +54,9 @@ def skill(problem: Problem, holdout: Holdout | None, resamples: int, seed: int) 
     best = pd.Series({family: search.best(family).score for family in search.finalists})
     gains = 1 - best / (search.best(search.baseline.family).score or 1)
     caption = "How much of the error each family's best candidate removes, cross-validated."
-    blocks: list[Block] = [charts.bars(f"Gain over {baseline}", gains, percent=True, caption=caption)]
+    blocks: list[Block] = [
+        charts.bars(f"Gain over {baseline}", gains.rename(search.titles), percent=True, caption=caption)
+    ]
     served_error = gap.inside if search.chosen == search.baseline else gap.rest
     metrics = {f"holdout_{search.metric}": served_error, f"baseline_{search.metric}": gap.inside}
     if problem.classes:

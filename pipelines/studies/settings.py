@@ -1,15 +1,12 @@
 """The settings that every kind of study has."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
-from pydantic import Discriminator, Field, Tag, field_validator
+from pydantic import Discriminator, Field, Tag
 
-from pipelines.settings import Settings, unknown
+from pipelines.settings import Settings
 from pipelines.tables.crawl import Crawl
 from pipelines.tables.source import Source
-
-Grids = dict[str, dict[str, Annotated[list[Any], Field(min_length=1)]]]
-"""By family of models, the values to try for each parameter."""
 
 
 def _form(given: Any) -> str:
@@ -20,9 +17,6 @@ TableSource = Annotated[Annotated[Source, Tag("<source>")] | Annotated[Crawl, Ta
 
 
 class StudySettings(Settings):
-    tunable: ClassVar[tuple[str, ...]] = ()
-    """The families of models that `grid` may name."""
-
     kind: str = Field(description="ratings, blend, inspections, grocery, media or tabular.")
     tables: dict[str, TableSource] = Field({}, description="Each table's source: files, a database or a crawl.")
     layout: str | None = Field(None, description="A known export, whose files are found by their usual names.")
@@ -34,19 +28,14 @@ class StudySettings(Settings):
     notice: str = Field("", description="A line for the top of the report, such as a caution about the data.")
     seed: int = Field(0, ge=0, lt=2**31, description="Fixes every split, shuffle and model.")
     resamples: int = Field(9999, ge=99, le=1_000_000, description="Shuffles in each permutation test.")
-    grid: Grids = Field({}, description="Values to try in place of the built-in ones: `grid.tree.max_depth = [2, 4]`.")
+    grid: dict[str, dict[str, Annotated[list[Any], Field(min_length=1)]]] = Field(
+        {}, description="Values to try in place of the built-in ones: `grid.tree.max_depth = [2, 4]`."
+    )
     fairness_margin: float = Field(
         0.05, gt=0, description="A gap within this share of the overall error counts as fair."
     )
     max_rejected: float = Field(0.05, ge=0, le=1, description="The share of bad rows or values that fails a run.")
     keep_releases: int = Field(10, ge=1, description="How many releases to keep. The current one always stays.")
-
-    @field_validator("grid")
-    @classmethod
-    def _known_families(cls, grid: Grids) -> Grids:
-        for family in grid.keys() - cls.tunable:
-            raise ValueError(unknown("family of models", family, cls.tunable))
-        return grid
 
     @property
     def notation(self) -> dict[str, str]:

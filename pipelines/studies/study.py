@@ -85,6 +85,11 @@ class Study:
         return [PurePosixPath(name).stem for name in self.release.names("tables/")]
 
     @property
+    def menu(self) -> dict[str, str]:
+        """The titles of the pages in the web app's menu. Every method has a page, listed here or not."""
+        raise NotImplementedError
+
+    @property
     def inputs(self) -> Contract | None:
         """The columns that `predict` takes, for the kinds that have it."""
         return None

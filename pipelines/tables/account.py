@@ -30,6 +30,13 @@ class Account:
     data_hash: str
     """Of the rows kept, so that saving a file another way does not change it."""
 
+    @property
+    def notes(self) -> list[str]:
+        return [
+            f"Rows of {self.table} whose {column} is not in the table that lists them: {count:,}."
+            for column, count in self.unknown_ids.items()
+        ]
+
 
 @dataclass(frozen=True)
 class Audited:

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pipelines.settings import PalateError
+from pipelines.text.doc2vec import Vectors, unit_length
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 NO_ENCODER = "none"
@@ -21,8 +21,6 @@ MAX_TOKENS = 128
 # In order of preference: 8-bit weights are twice as fast, a quarter of the size, and agree to a cosine of 0.99.
 _GRAPH_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _TEXTS_PER_COMMIT = 500
-
-Vectors = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
@@ -87,8 +85,7 @@ class Encoder(Network):
         distinct = list(dict.fromkeys(filter(None, listed)))
         if not distinct:
             return np.zeros((len(listed), self.run(["size"]).shape[1]), np.float32)
-        vectors = self._cached(distinct, scratch) if scratch else self.run(distinct)
-        vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+        vectors = unit_length(self._cached(distinct, scratch) if scratch else self.run(distinct))
         row_of = {text: row for row, text in enumerate(distinct)}
         return np.vstack([vectors, np.zeros_like(vectors[:1])])[[row_of.get(text, -1) for text in listed]]
 

@@ -25,6 +25,12 @@ def test_from_an_export_to_a_checked_table(workspace):
     assert "export.csv row 32: minutes 'soon' is not a number" in checked.output
     assert "No release yet" in palate(workspace, "status").output
 
+    settings = workspace.root / "palate.toml"
+    settings.write_text(settings.read_text().replace("# grid.", "grid."))
+    assert palate(workspace, "check").exit_code == 0
+    settings.write_text(settings.read_text().replace("grid.tree.", "grid.trees."))
+    assert "Did you mean 'tree'" in str(palate(workspace, "check").exception)
+
 
 @pytest.mark.parametrize(
     ("text", "kind"),

@@ -11,6 +11,7 @@ from pipelines.studies.inspections.backtest import Fold, choose, score_holdout
 from pipelines.studies.inspections.classics import pruned_values
 from pipelines.studies.inspections.design import plan_periods
 from pipelines.studies.inspections.discovery import discovery_part, reorder, share_found
+from pipelines.studies.inspections.families import fit
 from pipelines.studies.inspections.metric import rmsle, weighted_errors
 from pipelines.studies.inspections.model import Forecaster
 from pipelines.studies.inspections.screening import screen_attributes
@@ -41,7 +42,7 @@ def test_cuisine_and_snapshots_are_read_only_when_allowed(design_of):
     design = design_of(**tables | {"businesses": tables["businesses"].assign(stars=4)})
 
     def inputs(*allowed):
-        model = Trainer(design, np.inf, allowed, seed=0).fit(WITH_TERMS)
+        model = fit(WITH_TERMS, Trainer(design, np.inf, seed=0), allowed)
         return {*model.level.columns, *model.risk.columns, *model.terms.documents.tfidf.terms}
 
     withheld = {"snapshot_stars", "cuisine_Indian", *DISHES.values()}
@@ -57,7 +58,7 @@ def test_the_vocabulary_comes_from_before_the_backtest(design_of):
     design = design_of(**tables)
 
     def terms(day):
-        return Trainer(design, day, (), seed=0).documents(250, None, with_cuisine=False).tfidf.terms
+        return Trainer(design, day, seed=0).documents(250, None, with_cuisine=False).tfidf.terms
 
     assert "novelty" in terms(np.inf)
     assert "novelty" not in terms(np.datetime64("2024-01-01").astype(int))
@@ -82,7 +83,7 @@ def test_terms_find_a_warning_that_no_list_of_hygiene_words_has(design_of, varia
     "candidate", [WITH_TERMS, *(Candidate(name, {}) for name in ("constant", "own_mean", "poisson"))]
 )
 def test_a_restored_model_gives_the_same_counts_and_none_is_negative(city, candidate):
-    model = Trainer(city, np.inf, (), seed=0).fit(candidate)
+    model = fit(candidate, Trainer(city, np.inf, seed=0))
     forecast = model.predict(city.features, city.moments)
 
     pd.testing.assert_frame_equal(Forecaster.restore(model.state()).predict(city.features, city.moments), forecast)

@@ -4,6 +4,7 @@ import pytest
 
 from pipelines.learn.choice import Candidate
 from pipelines.studies.inspections.delivery import worklist_part
+from pipelines.studies.inspections.families import fit
 from pipelines.studies.inspections.priorities import rank_businesses
 from pipelines.studies.inspections.training import Trainer
 from pipelines.studies.inspections.worklist import Shares, fill_worklist
@@ -12,7 +13,7 @@ SHARES = Shares(overdue=0.2, random=0.1)
 
 
 def ranked(design, family="own_mean", overdue_days=200, **params):
-    model = Trainer(design, np.inf, (), seed=0).fit(Candidate(family, params))
+    model = fit(Candidate(family, params), Trainer(design, np.inf, seed=0))
     return rank_businesses(design.records, design.evidence, model, 30, overdue_days, seed=0)
 
 

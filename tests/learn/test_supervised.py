@@ -9,10 +9,9 @@ from sklearn.tree import DecisionTreeRegressor
 from pipelines.learn.conformal import Intervals
 from pipelines.learn.cross_fitting import fit_encoder
 from pipelines.learn.encoding import Record
-from pipelines.learn.families import Training, usual_learners
 from pipelines.learn.inputs import Inputs
+from pipelines.learn.learners import Training, usual_learners
 from pipelines.learn.model import Model
-from pipelines.learn.search import Family
 from pipelines.learn.splits import at_random, by_time
 from pipelines.store.models import pack, unpack
 from pipelines.text.tokens import count_words
@@ -24,7 +23,7 @@ TRAINING = Training(FEATURES, (FEATURES[:, :1] ** 2 + rng.normal(0, 0.1, (600, 1
 
 
 def points(learner):
-    return Family(learner.name, None, learner.grid).points({})
+    return learner.points({})
 
 
 @pytest.mark.parametrize(

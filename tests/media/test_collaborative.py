@@ -8,9 +8,9 @@ from pipelines.recommend.correlation import Correlation, CoScores
 from pipelines.recommend.histories import Histories
 from pipelines.recommend.predictors import Biases, Mean, TruncatedSvd
 from pipelines.recommend.variational import fit_factorization
-from pipelines.studies.media.boosting import TREES
 from pipelines.studies.media.catalogue import build_catalogue
 from pipelines.studies.media.collaborative import learn_scores
+from pipelines.studies.media.families import TREES
 from pipelines.studies.media.scores import HOLDOUT, gather_scores
 from pipelines.studies.media.tables import ITEMS
 from pipelines.tables.reader import empty

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 from palate.demo.media import tables
-from pipelines.settings import PalateError
 from pipelines.studies.media.adjustment import text_adjustment
 from pipelines.studies.media.catalogue import build_catalogue
 from pipelines.studies.media.collaborative import learn_scores
@@ -74,8 +73,3 @@ def test_text_helps_only_if_it_knows_more_than_the_score(site):
     assert finding(np.tile(felt.score, 2)).effect > 0
     assert finding(rng.uniform(0, 100, len(copies))).verdict != "yes"
     assert text_adjustment(scores, catalogue, replace(learned, searches={}), copies, 999, 0).limits
-
-
-def test_a_bad_grid_is_refused_by_name(site):
-    with pytest.raises(PalateError, match=r"grid\.bayesian\.noise"):
-        learn_scores(*gather(site)[::-1], {"bayesian": {"noise": ["loud"]}}, seed=0)

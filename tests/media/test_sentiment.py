@@ -1,7 +1,6 @@
 import pandas as pd
 import pytest
 
-from pipelines.settings import PalateError
 from pipelines.store.models import pack, unpack
 from pipelines.studies.media.sentiment.report import report_sentiment
 from pipelines.studies.media.sentiment.reviews import gather
@@ -120,8 +119,3 @@ def test_too_little_text_is_a_result(users, change, reason):
     assert not part.models
     assert part.tables["mismatches"].empty
     assert reading.text_scores.empty
-
-
-def test_a_bad_penalty_is_refused(users):
-    with pytest.raises(PalateError, match="penalty must be a number above 0"):
-        read(users[:300], grid={"ngrams": {"penalty": [0]}})

@@ -25,7 +25,8 @@ def runs(config, condition=""):
 
 def test_an_undefined_score_is_left_out_with_a_reason(small):
     trials = (Trial(Candidate("a", {}), 0.8, tags=("baseline",)), Trial(Candidate("b", {}), math.nan))
-    publish(small.config, Part(searches={"rating": Search("rmse", "folds", trials, trials[0].candidate, "")}))
+    titles = {trial.candidate.family: "a model" for trial in trials}
+    publish(small.config, Part(searches={"rating": Search("rmse", "folds", trials, trials[0].candidate, "", titles)}))
     Tracker(small.config).follow_current_release()
     assert runs(small.config, "metrics.rmse < 0.5") == []
     (broken,) = runs(small.config, "params.family = 'b'")

@@ -13,6 +13,10 @@ from pipelines.studies.study import Study, method
 
 
 class BlendStudy(Study):
+    @property
+    def menu(self) -> dict[str, str]:
+        return {"styles": "Styles", "card": "Recipe cards", "outliers": "Outliers"}
+
     @method
     def styles(self) -> pd.DataFrame:
         """The blends, largest first, each with its name, its usual oven and its nearest real recipe."""

@@ -9,11 +9,13 @@ from pipelines.report.part import Block, Part, Section, Table
 from pipelines.report.sections import fairness
 from pipelines.stats.fairness import audit
 from pipelines.stats.gaps import Gap, paired_gap
-from pipelines.studies.grocery.contest import BASELINE, MIN_CUSTOMERS, Contest, Recommender
-from pipelines.studies.grocery.scorers import TITLES
+from pipelines.studies.grocery.contest import MIN_CUSTOMERS, Contest, Recommender
+from pipelines.studies.grocery.families import BUY_AGAIN, FAMILIES
 from pipelines.studies.grocery.segments import Segments
 from pipelines.studies.grocery.shop import Shop
 
+BASELINE = BUY_AGAIN.name
+TITLES = {family.name: family.title for family in FAMILIES}
 MARGIN = 0.005  # of recall: a smaller gain is not worth a model
 ACCURACY = {"recall_at_10": "Recall@10", "recall_at_20": "Recall@20", "ndcg_at_10": "NDCG@10", "ndcg_at_20": "NDCG@20"}
 SPREAD = {

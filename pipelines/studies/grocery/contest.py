@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pipelines.learn.choice import Candidate, Search
+from pipelines.learn.family import Grids
 from pipelines.recommend.baselines import BuyAgain
 from pipelines.recommend.histories import Floats, Indices
 from pipelines.recommend.metrics import recall
@@ -14,20 +15,13 @@ from pipelines.recommend.scorer import Scorer
 from pipelines.recommend.trainer import Trainer
 from pipelines.store.checkpoints import checkpoint
 from pipelines.studies.grocery.classic import search_rating_factors
-from pipelines.studies.grocery.fitting import Grids, K, fit_scorer, search_by_recall
+from pipelines.studies.grocery.families import BY_NAME, FAMILIES, RANKER, RATING_FACTORS
 from pipelines.studies.grocery.holdout import Outcome, score_last_orders, tail_cost
+from pipelines.studies.grocery.recall import K, search_by_recall
 from pipelines.studies.grocery.shop import Shop
 
-BASELINE = "buy_again"
 MIN_CUSTOMERS = 30
 MAX_VALIDATED = 3000  # customers; enough to tell candidates apart, and every grid point must rank for each
-GRIDS: Grids = {
-    "popularity": {},
-    BASELINE: {},
-    "implicit_als": {"factors": [64], "penalty": [10.0], "confidence": [3.0, 40.0]},
-    "neighbours": {"decay": [0.8, 0.9, 0.97], "own_weight": [0.7], "neighbours": [60]},
-    "ranker": {"rounds": [250]},
-}
 
 
 @dataclass(frozen=True)
@@ -97,19 +91,17 @@ def _search(
         return recall(recommend(_fit(candidate, trainer, hidden=2), past, K), wanted, K)
 
     rating_search = search_rating_factors(histories.before_last(2), overrides, trainer.seed)
-    classic = {name: [value] for name, value in rating_search.best("rating_factors").candidate.params.items()}
-    grids = {**GRIDS, "rating_factors": classic}
-    if np.count_nonzero(histories.n_visits >= 4) < MIN_CUSTOMERS:  # two orders to learn from, besides the two hidden
-        del grids["ranker"]
+    best = rating_search.best(RATING_FACTORS.name).candidate.params
+    overrides = {**overrides, RATING_FACTORS.name: {name: [value] for name, value in best.items()}}
+    # The ranker needs two orders to learn from, besides the two hidden.
+    can_rank = np.count_nonzero(histories.n_visits >= 4) >= MIN_CUSTOMERS
+    families = [family for family in FAMILIES if can_rank or family is not RANKER]
     split = f"the last order but one of {len(validated):,} customers, predicted from their earlier ones"
-    overrides = {family: grid for family, grid in overrides.items() if family != "rating_factors"}
-    search = search_by_recall(
-        grids, recall_of, baseline=BASELINE, split=split, overrides=overrides, incumbent=incumbent
-    )
+    search = search_by_recall(families, recall_of, split=split, overrides=overrides, incumbent=incumbent)
     return search, rating_search
 
 
 def _fit(candidate: Candidate, trainer: Trainer, hidden: int) -> Scorer:
-    if candidate.family == "ranker":
+    if candidate.family == RANKER.name:
         return trainer.fit(hidden, **candidate.params)
-    return fit_scorer(candidate, trainer.histories.before_last(hidden), trainer.seed)
+    return BY_NAME[candidate.family].fit(trainer.histories.before_last(hidden), candidate.params, trainer.seed)

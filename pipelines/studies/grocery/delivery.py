@@ -4,11 +4,10 @@ import pandas as pd
 
 from pipelines.recommend.histories import Histories, Indices
 from pipelines.recommend.ranking import top_k, top_k_with_tail
-from pipelines.recommend.scorer import map_batches
+from pipelines.recommend.scorer import map_batches, saved
 from pipelines.report.part import Block, Part, Section, Table
 from pipelines.studies.grocery.contest import Recommender
 from pipelines.studies.grocery.listing import listing
-from pipelines.studies.grocery.scorers import saved
 from pipelines.studies.grocery.shop import Shop
 
 

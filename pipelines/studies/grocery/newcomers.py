@@ -11,23 +11,18 @@ from pipelines.recommend.baselines import Popularity
 from pipelines.recommend.histories import Floats, Histories, Indices, largest_in_rows, with_values
 from pipelines.recommend.metrics import recall
 from pipelines.recommend.ranking import Lists, top_k
-from pipelines.recommend.scorer import Scorer, map_batches
+from pipelines.recommend.scorer import Scorer, map_batches, saved
 from pipelines.report import charts
 from pipelines.report.part import Part, Section, Table
 from pipelines.stats.gaps import paired_gap
 from pipelines.studies.grocery.accuracy import beats
 from pipelines.studies.grocery.contest import MIN_CUSTOMERS
-from pipelines.studies.grocery.fitting import Grids, K, fit_scorer, search_by_recall
-from pipelines.studies.grocery.scorers import TITLES, saved
+from pipelines.studies.grocery.families import BY_NAME, FOR_NEWCOMERS
+from pipelines.studies.grocery.recall import K, search_by_recall
 from pipelines.studies.grocery.shop import ANONYMOUS, Shop
 
 KNOWN = (3, 5, 10)
 MAX_STRANGERS = 1500  # for validation, and as many again for the test
-GRIDS: Grids = {
-    "popularity": {},
-    "implicit_als": {"factors": [16], "penalty": [100.0]},
-    "neighbours": {"decay": [0.97], "own_weight": [0.0], "neighbours": [50, 300]},
-}
 
 
 @dataclass(frozen=True)
@@ -70,15 +65,18 @@ def welcome_newcomers(shop: Shop, sample_customers: int, resamples: int, seed: i
         return Part(models={"newcomer": saved(Popularity.fit(everyone))}, limits=[why])
     validated, tested = able[:size], able[size : 2 * size]
 
+    def fit(candidate: Candidate, known: Histories) -> Scorer:
+        return BY_NAME[candidate.family].fit(known, candidate.params, seed)
+
     def fit_without(people: Indices, candidate: Candidate) -> Scorer:
-        return fit_scorer(candidate, histories.take(np.setdiff1d(np.arange(len(histories)), people)), seed)
+        return fit(candidate, histories.take(np.setdiff1d(np.arange(len(histories)), people)))
 
     def recall_of(candidate: Candidate) -> Floats:
         scorer = fit_without(able[: 2 * size], candidate)
         return np.mean([strangers.recall(scorer, known, validated) for known in KNOWN], axis=0)
 
     split = f"{size:,} customers left out of training, each naming 3, 5 and 10 products"
-    search = search_by_recall(GRIDS, recall_of, baseline="popularity", split=split)
+    search = search_by_recall(FOR_NEWCOMERS, recall_of, split=split)
     challenger = fit_without(tested, search.challenger)
     ours = {known: strangers.recall(challenger, known, tested) for known in KNOWN}
     popular = strangers.recall(fit_without(tested, search.baseline), min(KNOWN), tested)
@@ -88,9 +86,9 @@ def welcome_newcomers(shop: Shop, sample_customers: int, resamples: int, seed: i
     family = search.challenger.family
     curve = pd.DataFrame(ours).mean().rename_axis("known_products").to_frame("recall_at_10")
     curve["popularity"] = popular.mean()
-    shown = curve.rename(columns={"recall_at_10": TITLES[family]}).rename_axis("known products")
+    shown = curve.rename(columns={"recall_at_10": search.titles[family]}).rename_axis("known products")
     text = (
-        f"A new customer rates a few products, and gets a list from the {TITLES[search.chosen.family]} scorer. "
+        f"A new customer rates a few products, and gets a list from the {search.titles[search.chosen.family]} scorer. "
         f"For the test, {size:,} customers were left out of training. Each named products that they had bought, "
         "and their list was scored against the rest of their last order."
     )
@@ -99,7 +97,7 @@ def welcome_newcomers(shop: Shop, sample_customers: int, resamples: int, seed: i
         findings={"new_customers": beats(gap, question, family)},
         sections=[Section("New customers", [text, chart, Table("Recall@10", shown.reset_index())])],
         tables={"new_customer_accuracy": curve.reset_index()},
-        models={"newcomer": saved(fit_scorer(search.chosen, everyone, seed))},
+        models={"newcomer": saved(fit(search.chosen, everyone))},
         searches={"new_customers": search},
     )
 

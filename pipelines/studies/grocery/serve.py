@@ -11,10 +11,10 @@ from pydantic import Field
 from pipelines.recommend.baselines import Popularity
 from pipelines.recommend.histories import Floats, Histories, Indices, Mask
 from pipelines.recommend.ranking import Lists, shortfall, top_k, top_k_with_tail
-from pipelines.recommend.scorer import Scorer, Texts, map_batches
+from pipelines.recommend.scorer import Scorer, Texts, map_batches, restored
 from pipelines.settings import PalateError, unknown
+from pipelines.studies.grocery.families import SCORERS
 from pipelines.studies.grocery.listing import EVERYONE, MIN_BUYERS, PRODUCT, listing
-from pipelines.studies.grocery.scorers import restored
 from pipelines.studies.study import Id, K, Study, Text, method, noted
 
 if TYPE_CHECKING:
@@ -30,6 +30,17 @@ Rating = Annotated[float, Field(ge=1, le=5)]
 
 
 class GroceryStudy(Study):
+    @property
+    def menu(self) -> dict[str, str]:
+        return {
+            "search": "Search",
+            "recommend": "Customer's lists",
+            "to_rate": "New customer",
+            "goes_with": "Basket",
+            "segments": "Segments",
+            "rules": "Rules",
+        }
+
     @method
     def recommend(
         self,
@@ -237,11 +248,11 @@ class GroceryStudy(Study):
     @cached_property
     def _recommender(self) -> tuple[Scorer, Histories]:
         model = self.model("recommender")
-        return restored(model["scorer"]), Histories(**model["histories"])
+        return restored(model["scorer"], SCORERS), Histories(**model["histories"])
 
     @cached_property
     def _newcomer(self) -> Scorer:
-        return restored(self.model("newcomer"))
+        return restored(self.model("newcomer"), SCORERS)
 
     @cached_property
     def _rules(self) -> pd.DataFrame:

@@ -6,8 +6,6 @@ from pipelines.studies.settings import StudySettings
 
 
 class GrocerySettings(StudySettings):
-    tunable = ("rating_factors", "implicit_als", "neighbours", "ranker")
-
     min_support: float = Field(
         0.001, ge=0, le=1, description="The least share of orders that a rule's pair must be in."
     )

@@ -8,22 +8,10 @@ from pipelines.learn.choice import Search
 from pipelines.report.part import Block, Part, Section, Table
 from pipelines.stats.gaps import error_removed
 from pipelines.studies.inspections.backtest import Holdout
-from pipelines.studies.inspections.classics import LEAST_SQUARES, PRUNED_TREE
 from pipelines.studies.inspections.design import LEAST_TEST_VISITS, LEAST_TRAINING_VISITS
 from pipelines.studies.inspections.metric import clipped, log_errors, rmsle, weighted_errors
 from pipelines.studies.inspections.records import NEW, REINSPECTION, ROUTINE, Records
-from pipelines.studies.inspections.training import BAGGED, BOOSTED, CONSTANT, OWN_MEAN, POISSON, RIDGE
 
-_NAMES = {
-    CONSTANT: "one guess for everyone",
-    OWN_MEAN: "the restaurant's own average",
-    POISSON: "Poisson regression",
-    LEAST_SQUARES: "least squares on 1,500 review words",
-    PRUNED_TREE: "a pruned regression tree",
-    RIDGE: "ridge regression",
-    BOOSTED: "boosted trees",
-    BAGGED: "bagged trees",
-}
 _CONTRASTS = {
     "text": ("Do reviews improve the forecast?", "with reviews", "without them"),
     "recent_text": ("Are recent reviews a better guide than all of them?", "with recent reviews", "with all"),
@@ -58,7 +46,7 @@ def accuracy_part(
         return gap.finding(question, evidence, _MARGIN * gap.inside)
 
     pair = found.challenger.family, found.baseline.family
-    ours, simple = (_NAMES[family] for family in pair)
+    ours, simple = (found.titles[family] for family in pair)
     forecasts = holdout.by_family[pair[0]], holdout.by_family[pair[1]]
     findings = {
         "skill": gain(
@@ -83,7 +71,7 @@ def accuracy_part(
         limits.append("No model read reviews, so the study cannot say whether they would help.")
     return Part(
         findings=findings,
-        sections=[Section("How close the forecasts come", _blocks(records, holdout, scores))],
+        sections=[Section("How close the forecasts come", _blocks(records, found, holdout, scores))],
         tables={"scores": scores, "backtest": _forecast_table(records, holdout)},
         searches={"violations": found},
         metrics=metrics,
@@ -116,7 +104,7 @@ def _forecast_table(records: Records, holdout: Holdout) -> pd.DataFrame:
     return actual.assign(forecast_from=forecast_from).join(holdout.served.add_prefix("predicted_"))
 
 
-def _blocks(records: Records, holdout: Holdout, scores: pd.DataFrame) -> list[Block]:
+def _blocks(records: Records, found: Search, holdout: Holdout, scores: pd.DataFrame) -> list[Block]:
     visits, weights = holdout.visits, records.weights
     errors = weighted_errors(visits, holdout.served, weights)
     counted = ", ".join(f"{figure(weight)} for a {name} one" for name, weight in weights.items())
@@ -128,7 +116,7 @@ def _blocks(records: Records, holdout: Holdout, scores: pd.DataFrame) -> list[Bl
         f"perfect, and lower is better. Half of the served forecasts were within a factor of about "
         f"{np.exp(np.median(np.abs(errors))):.1f} of the truth."
     ]
-    names = scores["model"].map(_NAMES).map(lambda name: name[0].upper() + name[1:])
+    names = scores["model"].map(found.titles).map(lambda name: name[0].upper() + name[1:])
     shown = scores.round(3).assign(Method=names.mask(scores["serves"], names + " (serves)"))
     sizes = visits["kind"].value_counts()
     kinds = {kind: f"{kind.capitalize()}s ({sizes[kind]:,})" for kind in (ROUTINE, REINSPECTION, NEW) if kind in sizes}

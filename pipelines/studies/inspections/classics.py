@@ -7,25 +7,24 @@ import pandas as pd
 from sklearn.linear_model import Ridge
 from sklearn.tree import DecisionTreeRegressor
 
+from pipelines.learn.choice import Params
 from pipelines.studies.inspections.history import Moments
 from pipelines.studies.inspections.training import Trainer
-
-LEAST_SQUARES, PRUNED_TREE = "least_squares", "pruned_tree"
 
 _BENCHMARK_TERMS, _TREE_TERMS = 1500, 250
 _TREE_ATTRIBUTES = ("price", "category_", "cuisine_")
 _TIE_BREAKING_PENALTY = 1e-3
 
 
-def least_squares(trainer: Trainer, asked: Moments) -> pd.DataFrame:
+def least_squares(trainer: Trainer, asked: Moments, points: Sequence[Params]) -> Iterator[pd.DataFrame]:
     """The competition's benchmark: a line through the terms for each severity. Its counts can be negative."""
     known, wanted = _terms(trainer, asked, _BENCHMARK_TERMS)
     counts = trainer.outcomes[list(trainer.weights)].iloc[trainer.once]
     fitted = Ridge(_TIE_BREAKING_PENALTY, solver="cholesky", copy_X=False).fit(known, counts)
-    return pd.DataFrame(fitted.predict(wanted), columns=counts.columns)
+    yield pd.DataFrame(fitted.predict(wanted), columns=counts.columns)
 
 
-def pruned_trees(trainer: Trainer, asked: Moments, complexities: Sequence[float]) -> Iterator[pd.DataFrame]:
+def pruned_trees(trainer: Trainer, asked: Moments, points: Sequence[Params]) -> Iterator[pd.DataFrame]:
     """One tree on terms, price and categories, cut back once for each complexity."""
     attributes = trainer.design.evidence.attributes
     listed = attributes[[name for name in attributes if name.startswith(_TREE_ATTRIBUTES)]].fillna(0).to_numpy()
@@ -36,8 +35,8 @@ def pruned_trees(trainer: Trainer, asked: Moments, complexities: Sequence[float]
     leaves = tree.fit(known, outcomes["level"]).apply(np.hstack([wanted, listed[asked.place]]))
     usual = outcomes[list(trainer.weights)].mean()
     shares = usual / (usual @ pd.Series(trainer.weights) or 1)
-    for complexity in complexities:
-        totals = np.expm1(pruned_values(tree, complexity)[leaves])
+    for point in points:
+        totals = np.expm1(pruned_values(tree, point["complexity"])[leaves])
         yield pd.DataFrame(np.outer(totals, shares), columns=shares.index)
 
 

@@ -8,8 +8,8 @@ from pipelines.report.part import Part, Section
 from pipelines.stats.gaps import paired_gap
 from pipelines.studies.inspections.backtest import Holdout
 from pipelines.studies.inspections.design import LEAST_TEST_VISITS
+from pipelines.studies.inspections.families import OWN_MEAN
 from pipelines.studies.inspections.records import REINSPECTION, Records
-from pipelines.studies.inspections.training import OWN_MEAN
 
 _MARGIN_DAYS = 1
 _STEPS = np.linspace(0, 1, 51)

@@ -11,10 +11,10 @@ from pipelines.stats.fairness import LEAST_UNITS, Audit, audit
 from pipelines.studies.inspections.backtest import Holdout
 from pipelines.studies.inspections.cuisine import main_cuisine
 from pipelines.studies.inspections.discovery import reorder
+from pipelines.studies.inspections.families import OWN_MEAN
 from pipelines.studies.inspections.metric import weighted_errors
 from pipelines.studies.inspections.places import price_bands
 from pipelines.studies.inspections.records import Records
-from pipelines.studies.inspections.training import OWN_MEAN
 from pipelines.tables.contract import has
 
 _PICKED_SHARE = 0.25

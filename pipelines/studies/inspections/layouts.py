@@ -9,6 +9,9 @@ from pipelines.tables import values
 from pipelines.tables.dates import dates
 from pipelines.tables.layout import Layout, UsualFiles
 
+FOLLOW_UP = r"(?:^|[^a-z])(?:follow|re[-_ ]?(?:insp|visit|check))"
+"""How exports word the type of a re-inspection."""
+
 Lookups = Mapping[str, pd.DataFrame]
 
 _MAP = "restaurant_ids_to_yelp_ids"
@@ -89,7 +92,7 @@ def _count_violations(inspections: pd.DataFrame, lookups: Lookups) -> pd.DataFra
     counts = visits.join(violations.value_counts(), on=["id", "day"])["count"]
     # Two visits on one day cannot be told apart. The violations go to the one that led to the follow-up.
     kinds = values.text(inspections.reindex(columns=["type"])["type"])
-    in_order = visits.assign(is_later=kinds.str.contains("follow", case=False, na=False))
+    in_order = visits.assign(is_later=kinds.str.contains(FOLLOW_UP, case=False, na=False))
     is_repeat = in_order.sort_values("is_later", kind="stable").duplicated(["id", "day"]).reindex(visits.index)
     return inspections.assign(violations=counts.fillna(0).mask(is_repeat & counts.notna()))
 

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from pipelines.settings import PalateError, unknown
+from pipelines.studies.inspections.layouts import FOLLOW_UP
 from pipelines.studies.inspections.running import day_numbers
 from pipelines.tables.contract import has
 
 SEVERITIES = ("minor", "major", "severe")
 ROUTINE, REINSPECTION, NEW = "routine visit", "re-inspection", "new restaurant"
 
-_FOLLOW_UP = r"(?:^|[^a-z])(?:follow|re[-_ ]?(?:insp|visit|check))"
 _BULK_LEAST_ROWS, _BULK_TIMES_USUAL, _BULK_CLEAN_SHARE = 50, 10, 0.95
 
 
@@ -123,6 +123,6 @@ def _bulk_entries(visits: pd.DataFrame) -> pd.Series:
 def _kinds(visits: pd.DataFrame, reinspection_days: int) -> np.ndarray:
     previous = visits.groupby("place")[["day", "level"]].shift()
     after_failure = (visits["day"] - previous["day"] <= reinspection_days) & (previous["level"] > 0)
-    said_so = visits["type"].str.contains(_FOLLOW_UP, case=False, na=False)
+    said_so = visits["type"].str.contains(FOLLOW_UP, case=False, na=False)
     again = said_so | (after_failure & visits["type"].isna())
     return np.select([again, previous["day"].isna()], [REINSPECTION, NEW], ROUTINE)

@@ -19,6 +19,10 @@ Capacity = Annotated[int | None, Field(ge=1, le=MOST_RESULTS, description="How m
 
 class InspectionsStudy(Study):
     @property
+    def menu(self) -> dict[str, str]:
+        return {"worklist": "Worklist", "history": "History", "predict": "Forecast"}
+
+    @property
     def inputs(self) -> Contract:
         return PLANNED
 

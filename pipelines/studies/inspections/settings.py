@@ -10,8 +10,6 @@ Weight = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
 class InspectionsSettings(StudySettings):
-    tunable = ("pruned_tree", "ridge", "boosted_trees", "bagged_trees")
-
     capacity: int = Field(50, ge=1, description="How many businesses the worklist names.")
     scope: list[str] = Field([], description="The facility types to study, such as restaurant. All, if none is given.")
     weights: tuple[Weight, Weight, Weight] = Field(

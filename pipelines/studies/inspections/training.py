@@ -1,7 +1,7 @@
-"""Fits any servable candidate on the visits before a day."""
+"""The ways to fit a servable model on the visits before a day."""
 
-from collections.abc import Collection
-from dataclasses import replace
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,8 +9,7 @@ import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
 
-from pipelines.learn.choice import Candidate, Search
-from pipelines.settings import PalateError
+from pipelines.learn.choice import Params
 from pipelines.studies.inspections import regressions
 from pipelines.studies.inspections.cuisine import cuisine_words, main_cuisine
 from pipelines.studies.inspections.design import Design
@@ -20,47 +19,50 @@ from pipelines.studies.inspections.model import Documents, Forecaster, Regressio
 from pipelines.text.asof import DatedCounts
 from pipelines.text.tokens import Tfidf
 
-CONSTANT, OWN_MEAN, POISSON = "constant", "own_mean", "poisson"
-RIDGE, BOOSTED, BAGGED = "ridge", "boosted_trees", "bagged_trees"
-
 _OPTIONAL_INPUTS = ("cuisine", "snapshot", "text_all", *(f"text_{days}" for days in REVIEW_WINDOWS))
 _HALF_LIFE_DAYS, _WARM_UP_DAYS = 1500, 365
 _TERM_PENALTY = 100
-_TREES: dict[str, dict[str, Any]] = {RIDGE: {}, BOOSTED: regressions.BOOSTED, BAGGED: regressions.BAGGED}
 _POISSON_INPUTS = ("own_mean", "last_level", "last_log", "area_year", "price", "category", "cuisine")
 
 
-class Trainer:
-    """`allowed` names the optional inputs that models may read: "cuisine", "snapshot", both or neither."""
+@dataclass(frozen=True)
+class Task:
+    params: Params
+    inputs: frozenset[str]
+    """The optional inputs that the model may read: "cuisine", "snapshot", both or neither."""
+    ranks: bool
+    """Without it the risk is left rough, which halves the work where only the counts are scored."""
 
-    def __init__(self, design: Design, before_day: float, allowed: Collection[str], seed: int) -> None:
-        self.design, self.before_day, self.allowed, self.seed = design, before_day, frozenset(allowed), seed
+
+class Trainer:
+    def __init__(self, design: Design, before_day: float, seed: int) -> None:
+        self.design, self.before_day, self.seed = design, before_day, seed
         (rows,) = np.nonzero(design.moments.day < before_day)
         self.features, self.outcomes = design.features.iloc[rows], design.outcomes.iloc[rows]
         self.moments = design.moments.take(rows)
         self.once = slice(len(rows) // 2)  # The copy of each visit that is forecast from any distance.
         self.relevance = _relevance(self.moments)
         self.weights = design.records.weights
+        self._targets = [*self.weights, "serious", "level"]
         self._fitted: dict[tuple[object, ...], Forecaster] = {}
 
-    def fit(self, candidate: Candidate, *, ranks: bool = True, also: Collection[str] = ()) -> Forecaster:
-        """Without `ranks` the risk is left rough, which halves the work where only the counts are scored."""
-        names = [*self.weights, "serious", "level"]
-        inputs = self.allowed | set(also)
-        if candidate.family == CONSTANT:
-            return self._assemble({name: regressions.constant(self.outcomes[name].mean()) for name in names})
-        if candidate.family == OWN_MEAN:
-            return self._assemble({name: regressions.column(f"own_mean_{name}") for name in names})
-        if candidate.family == POISSON:
-            columns = [name for name in self._columns(inputs) if name.startswith(_POISSON_INPUTS)]
-            counts = self.outcomes[names[:-1]].iloc[self.once]
-            return self._assemble(regressions.poissons(self.features[columns].iloc[self.once], counts))
+    def constant(self, task: Task) -> Forecaster:
+        return self._assemble({name: regressions.constant(self.outcomes[name].mean()) for name in self._targets})
 
-        params = candidate.params
-        if params.get("days") not in (None, *REVIEW_WINDOWS):
-            raise PalateError(f"grid.{candidate.family}: days must be {' or '.join(map(str, REVIEW_WINDOWS))}.")
-        inputs |= {f"text_{params.get('days') or 'all'}"} if params.get("text") else set()
-        shared = candidate.family, params.get("trees", 0), inputs, ranks  # Candidates may differ in their terms alone.
+    def own_mean(self, task: Task) -> Forecaster:
+        return self._assemble({name: regressions.column(f"own_mean_{name}") for name in self._targets})
+
+    def poisson(self, task: Task) -> Forecaster:
+        columns = [name for name in self._columns(task.inputs) if name.startswith(_POISSON_INPUTS)]
+        counts = self.outcomes[self._targets[:-1]].iloc[self.once]
+        return self._assemble(regressions.poissons(self.features[columns].iloc[self.once], counts))
+
+    def ridge_and_trees(self, task: Task, options: Params | None = None) -> Forecaster:
+        """A line, then any trees on what it misses, then any review terms on what they miss."""
+        params = task.params
+        inputs = task.inputs | ({f"text_{params.get('days') or 'all'}"} if params.get("text") else set())
+        # Candidates may differ in their terms alone.
+        shared = tuple((options or {}).items()), params.get("trees", 0), inputs, task.ranks
         if shared not in self._fitted:
             self._fitted[shared] = self._fit_trees(*shared)
         fitted = self._fitted[shared]
@@ -85,15 +87,16 @@ class Trainer:
         barred = tuple(f"{prefix}_" for prefix in _OPTIONAL_INPUTS if prefix not in inputs)
         return [name for name in self.features if not name.startswith(barred)]
 
-    def _fit_trees(self, family: str, trees: int, inputs: frozenset[str], ranks: bool) -> Forecaster:
+    def _fit_trees(
+        self, options: Iterable[tuple[str, Any]], trees: int, inputs: frozenset[str], ranks: bool
+    ) -> Forecaster:
         features, counts = self.features[self._columns(inputs)], self.outcomes[[*self.weights, "serious"]]
         # Counts are fitted as logs: a few huge ones would otherwise decide the order of everyone else.
         targets = np.log1p(counts).assign(level=self.outcomes["level"])
         fitted = regressions.ridges(features, targets, self.relevance)
-        options = _TREES[family] | {"seed": self.seed}
         for name in ("level", "serious") if ranks else ("level",):
             fitted[name] = regressions.with_trees(
-                fitted[name], features, targets[name], self.relevance, trees, **options
+                fitted[name], features, targets[name], self.relevance, trees, seed=self.seed, **dict(options)
             )
         features, counts = features.iloc[self.once], counts.iloc[self.once]
         return self._assemble(
@@ -129,8 +132,3 @@ def _relevance(moments: Moments) -> np.ndarray:
     """Old visits weigh less. So do the records' first months, when no restaurant had a history yet."""
     warmed_up = np.clip((moments.cutoff - moments.day.min()) / _WARM_UP_DAYS, 0.01, 1)
     return warmed_up * np.exp2((moments.day - moments.day.max()) / _HALF_LIFE_DAYS)
-
-
-def fit_final(design: Design, found: Search | None, allowed: Collection[str], seed: int) -> Forecaster:
-    """The chosen candidate on every visit. Where nothing could be tested, each restaurant's own average."""
-    return Trainer(design, np.inf, allowed, seed).fit(found.chosen if found else Candidate(OWN_MEAN, {}))

@@ -10,19 +10,12 @@ from pipelines.report import charts, sections
 from pipelines.report.part import Block, Part, Section, Table, merge
 from pipelines.stats.fairness import LEAST_UNITS, Audit, audit
 from pipelines.stats.gaps import error_removed
-from pipelines.studies.media.boosting import MOST_TREE_ROWS, TREES
-from pipelines.studies.media.collaborative import BAYESIAN, BIASES, CORRELATION, MEAN, SVD, Collaborative
+from pipelines.studies.media.boosting import MOST_TREE_ROWS
+from pipelines.studies.media.collaborative import Collaborative
+from pipelines.studies.media.families import BAYESIAN, BIASES, CORRECTIONS, MEAN, SVD, TREES
 from pipelines.studies.media.scales import ROLES
 from pipelines.studies.media.scores import HOLDOUT, LEAST_SCORES, Scores
 
-NAMES = {
-    MEAN: "the mean",
-    BIASES: "reviewer and title biases",
-    SVD: "truncated SVD",
-    CORRELATION: "item-to-item correlation",
-    BAYESIAN: "Bayesian factorization",
-    TREES: "boosted trees",
-}
 NEGLIGIBLE_SHARE = 0.005
 """Of the other model's RMSE. Good and middling recommenders are often only a percent apart."""
 
@@ -36,8 +29,8 @@ def accuracy(scores: Scores, collaborative: Collaborative, margin: float, resamp
     rows, first = scores.only(HOLDOUT).rows, collaborative.searches["scores"]
     serves = TREES if TREES in errors else first.chosen.family
     tested = TREES if TREES in errors else first.challenger.family
-    classic = min((SVD, CORRELATION), key=lambda family: first.best(family).score)
-    names = NAMES | {TREES: f"boosted trees over {NAMES[first.chosen.family]}"}
+    classic = next(trial.candidate.family for trial in first.trials if "classic" in trial.tags)
+    names = {**first.titles, TREES: f"boosted trees over {first.titles[first.chosen.family]}"}
 
     def versus(question: str, ours: str, theirs: str) -> Finding:
         labels = (names[ours], names[theirs])
@@ -75,7 +68,11 @@ def accuracy(scores: Scores, collaborative: Collaborative, margin: float, resamp
         f"A random tenth of the scores, {len(rows):,}, was held out and scored once. The served model, "
         f"{names[serves]}, was then refitted on all scores." + _two_scales(scores, table),
         Table("Error on the holdout", shown, "Each model has its best settings, and each role its own scale."),
-        charts.bars("Holdout RMSE", np.sqrt((errors**2).mean()).rename(NAMES), x=f"on the {scores.role}s' scale"),
+        charts.bars(
+            "Holdout RMSE",
+            np.sqrt((errors**2).mean()).rename({**names, TREES: CORRECTIONS.title}),
+            x=f"on the {scores.role}s' scale",
+        ),
         charts.lines(
             "Scree plot of the truncated SVD",
             {"share": pd.Series(collaborative.scree, np.arange(len(collaborative.scree)) + 1)},

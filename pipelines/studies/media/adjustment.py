@@ -7,7 +7,7 @@ import pandas as pd
 
 from pipelines.report import charts
 from pipelines.report.part import Block, Part, Section
-from pipelines.studies.media.accuracy import NAMES, lower_error
+from pipelines.studies.media.accuracy import lower_error
 from pipelines.studies.media.catalogue import side_information
 from pipelines.studies.media.collaborative import Collaborative, errors_of, fit_base
 from pipelines.studies.media.scores import HOLDOUT, LEAST_SCORES, VALIDATION, Scores
@@ -32,7 +32,8 @@ def text_adjustment(
     said = pd.concat(scores.scales[role].to_common(rows.text_score) for role, rows in read.groupby("role"))
     shift = (said - scores.rows.score[said.index]).dropna()
     shift = (shift - shift[read.part != HOLDOUT].mean()).reindex(scores.rows.index, fill_value=0)
-    side, candidate = side_information(catalogue), collaborative.searches["scores"].challenger
+    search = collaborative.searches["scores"]
+    side, candidate = side_information(catalogue), search.challenger
 
     def errors(weight: float, part: int) -> np.ndarray:
         moved = replace(scores, rows=scores.rows.assign(score=scores.rows.score + weight * shift))
@@ -47,7 +48,7 @@ def text_adjustment(
         "Do text-adjusted scores improve the recommender?",
         errors(weight, HOLDOUT),
         errors(0, HOLDOUT),
-        (f"{NAMES[candidate.family]} on scores moved {weight:.0%} of the way to their text", "scores as given"),
+        (f"{search.titles[candidate.family]} on scores moved {weight:.0%} of the way to their text", "scores as given"),
         scores.only(HOLDOUT).rows,
         resamples,
         seed,

@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 
 from pipelines.learn.choice import Params
-from pipelines.learn.search import Family
+from pipelines.learn.family import Family
 from pipelines.recommend.predictors import Predictor
 from pipelines.studies.media.forecast import Forecaster, corrected
 from pipelines.studies.media.scores import Scores
 
 MOST_TREE_ROWS = 500_000
-TREES = "boosted_trees"
 _SETTINGS = {
     "learning_rate": 0.06,
     "num_leaves": 31,
@@ -66,17 +65,16 @@ def fit_trees(features: pd.DataFrame, scores: Scores, rounds: int, seed: int) ->
     return lightgbm.train(_SETTINGS | {"seed": seed}, data, rounds).model_to_string().encode()
 
 
-def tree_families(features: pd.DataFrame, base: str, seed: int) -> list[Family[Fold]]:
-    def alone(fold: Fold, points: Sequence[Params]) -> Iterator[np.ndarray]:
-        yield fold[1].errors(features.predicted[fold[1].rows.index].to_numpy()) ** 2
-
-    def boosted(fold: Fold, points: Sequence[Params]) -> Iterator[np.ndarray]:
-        known, asked = fold
-        trees = fit_trees(features, known, max(point["rounds"] for point in points), seed)
-        for point in points:
-            yield asked.errors(corrected(features.loc[asked.rows.index], trees, point["rounds"])) ** 2
-
-    return [Family(f"{base}_alone", alone, tags=("baseline",)), Family(TREES, boosted, {"rounds": [40, 120, 300]})]
+def tree_losses(
+    features: pd.DataFrame, seed: int, family: Family, fold: Fold, points: Sequence[Params]
+) -> Iterator[np.ndarray]:
+    known, asked = fold
+    if "baseline" in family.tags:
+        yield asked.errors(features.predicted[asked.rows.index].to_numpy()) ** 2
+        return
+    trees = fit_trees(features, known, max(point["rounds"] for point in points), seed)
+    for point in points:
+        yield asked.errors(corrected(features.loc[asked.rows.index], trees, point["rounds"])) ** 2
 
 
 def _statistics(rows: pd.DataFrame, key: str, others: dict[str, pd.Series], n: int) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Chooses the model that predicts scores, scores the holdout once, and refits on everything."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -8,19 +8,17 @@ import numpy as np
 import pandas as pd
 
 from pipelines.learn.choice import Candidate, Params, Search
-from pipelines.learn.search import RMSE, Family, Grid, search
-from pipelines.recommend.correlation import Correlation
+from pipelines.learn.family import Family, Grids
+from pipelines.learn.search import RMSE, search
 from pipelines.recommend.histories import Floats, Histories
-from pipelines.recommend.predictors import Biases, Mean, Predictor, TruncatedSvd
-from pipelines.recommend.variational import NOISE_STRENGTHS, fit_factorization
-from pipelines.settings import PalateError
+from pipelines.recommend.predictors import Predictor, TruncatedSvd
 from pipelines.store.checkpoints import checkpoint
-from pipelines.studies.media.boosting import TREES, Fold, features_of, fit_trees, forecaster, tree_families
+from pipelines.studies.media.boosting import Fold, features_of, fit_trees, forecaster, tree_losses
 from pipelines.studies.media.catalogue import side_information
+from pipelines.studies.media.families import BASES, CORRECTIONS, MEAN, TREES
 from pipelines.studies.media.forecast import Forecaster, corrected
 from pipelines.studies.media.scores import FOLDS, HOLDOUT, LEAST_SCORES, VALIDATION, Scores
 
-MEAN, BIASES, SVD, CORRELATION, BAYESIAN = "mean", "biases", "truncated_svd", "correlation", "bayesian"
 _SCREE_COMPONENTS = 40
 
 
@@ -38,14 +36,8 @@ class Collaborative:
 
 
 def fit_base(candidate: Candidate, histories: Histories, side: Floats, seed: int) -> Predictor:
-    fits: dict[str, Callable[..., Predictor]] = {
-        MEAN: Mean.fit,
-        BIASES: Biases.fit,
-        SVD: partial(TruncatedSvd.fit, seed=seed),
-        CORRELATION: Correlation.fit,
-        BAYESIAN: partial(fit_factorization, side=side, seed=seed),
-    }
-    return fits[candidate.family](histories, **candidate.params)
+    family, given = next(one for one in BASES if one.name == candidate.family), {"side": side, "seed": seed}
+    return family.fit(histories, **candidate.params, **{name: given[name] for name in family.takes})
 
 
 def errors_of(model: Predictor, known: Scores, asked: Scores) -> np.ndarray:
@@ -53,9 +45,8 @@ def errors_of(model: Predictor, known: Scores, asked: Scores) -> np.ndarray:
 
 
 def learn_scores(
-    scores: Scores, catalogue: pd.DataFrame, grid: Mapping[str, Grid], seed: int, incumbent: Candidate | None = None
+    scores: Scores, catalogue: pd.DataFrame, grid: Grids, seed: int, incumbent: Candidate | None = None
 ) -> Collaborative:
-    _check(grid)
     side, training, holdout = side_information(catalogue), scores.training, scores.only(HOLDOUT)
 
     def fit(candidate: Candidate, known: Scores) -> Forecaster:
@@ -68,9 +59,13 @@ def learn_scores(
     def prepare(fold: int) -> Fold:
         return training.without(fold), training.only(fold)
 
+    def losses(family: Family, fold: Fold, points: Sequence[Params]) -> Iterator[np.ndarray]:
+        for point in points:
+            yield errors_of(fit_base(Candidate(family.name, point), fold[0].histories, side, seed), *fold) ** 2
+
     folds = scores.validation_folds
     split = f"{len(folds)} of {len(FOLDS)} random folds of the training scores"
-    first = search(_families(side, seed), folds, prepare, RMSE, split=split, grid=grid, incumbent=incumbent)
+    first = search(BASES, folds, prepare, losses, RMSE, split=split, grid=grid, incumbent=incumbent)
 
     def held_out(part: int) -> tuple[Predictor, pd.DataFrame]:
         known = training.without(part)
@@ -79,7 +74,9 @@ def learn_scores(
 
     parts = {part: checkpoint(f"part {part}", partial(held_out, part)) for part in (*FOLDS, HOLDOUT)}
     features = pd.concat([table for _, table in parts.values()])
-    second = search(tree_families(features, first.chosen.family, seed), folds, prepare, RMSE, split=split, grid=grid)
+    base = first.chosen.family
+    families = [Family(f"{base}_alone", f"{first.titles[base]} alone", tags=("baseline",)), CORRECTIONS]
+    second = search(families, folds, prepare, partial(tree_losses, features, seed), RMSE, split=split, grid=grid)
 
     errors = {}
     for family, best in reversed(first.finalists.items()):
@@ -98,27 +95,3 @@ def learn_scores(
         {part: parts[part][0] for part in (VALIDATION, HOLDOUT)},
         TruncatedSvd.fit(training.histories, _SCREE_COMPONENTS, seed).explained,
     )
-
-
-def _families(side: Floats, seed: int) -> list[Family[Fold]]:
-    def losses(family: str, fold: Fold, points: Sequence[Params]) -> Iterator[np.ndarray]:
-        histories = fold[0].histories
-        return (errors_of(fit_base(Candidate(family, point), histories, side, seed), *fold) ** 2 for point in points)
-
-    return [
-        Family(MEAN, partial(losses, MEAN), tags=("baseline",)),
-        Family(BIASES, partial(losses, BIASES), {"shrinkage": [1, 3, 10]}),
-        Family(SVD, partial(losses, SVD), {"rank": [2, 5, 10, 20]}, ("classic",)),
-        Family(CORRELATION, partial(losses, CORRELATION), tags=("classic",)),
-        Family(BAYESIAN, partial(losses, BAYESIAN), {"rank": [4, 12], "noise": list(NOISE_STRENGTHS)}),
-    ]
-
-
-def _check(grid: Mapping[str, Grid]) -> None:
-    for family, name in ((SVD, "rank"), (BAYESIAN, "rank"), (TREES, "rounds")):
-        if not all(isinstance(value, int) and value > 0 for value in grid.get(family, {}).get(name, ())):
-            raise PalateError(f"grid.{family}.{name} must list whole numbers above 0.")
-    if not all(isinstance(value, int | float) and value >= 0 for value in grid.get(BIASES, {}).get("shrinkage", ())):
-        raise PalateError(f"grid.{BIASES}.shrinkage must list numbers of 0 or more.")
-    if not all(value in list(NOISE_STRENGTHS) for value in grid.get(BAYESIAN, {}).get("noise", ())):
-        raise PalateError(f'grid.{BAYESIAN}.noise may list "own" and "shared".')

@@ -1,17 +1,18 @@
 """Titles as vectors of their summaries or their critics' words, by the method whose neighbours people liked most."""
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pipelines.learn.choice import Params, Search, Tag
-from pipelines.learn.search import Family, Metric, search
+from pipelines.learn.choice import Params, Search
+from pipelines.learn.family import Family
+from pipelines.learn.search import Metric, search
 from pipelines.recommend.histories import Floats, Histories, Indices
 from pipelines.recommend.likeness import Likeness, Vectors
 from pipelines.recommend.metrics import ndcg
@@ -24,6 +25,13 @@ from pipelines.text.encoder import Encoder, load_encoder
 from pipelines.text.tokens import Tfidf, count_words
 
 CHANCE, TFIDF, DOC2VEC, ENCODER, BOTH = "chance", "tfidf", "doc2vec", "encoder", "tfidf_and_encoder"
+METHODS = [
+    Family(CHANCE, "chance", tags=("baseline",)),
+    Family(DOC2VEC, "Doc2Vec", tags=("classic",)),
+    Family(TFIDF, "TF-IDF"),
+    Family(ENCODER, "the sentence encoder"),
+    Family(BOTH, "TF-IDF with the encoder"),
+]
 MOST_COMPARED = 2000
 _NEIGHBOURS = 50
 _CHARACTERS, _CHARACTERS_EACH = 20_000_000, (1500, 10_000)
@@ -140,32 +148,26 @@ def _compare(texts: _Texts, titles: Indices, scores: Scores, franchises: Indices
     visitors = Visitors(narrowed(visitors.known), narrowed(visitors.past), visitors.wanted[:, titles])
     offered = ~visitors.past.seen() & ~touched(visitors.known, franchises[titles])
     training = scores.training.histories
-    methods: dict[str, tuple[Tag, ...]] = {DOC2VEC: ("classic",), TFIDF: ()}
-    if texts.encoder:
-        methods |= {ENCODER: (), BOTH: ()}
-        # Keywords can win within one type on its studios and platforms, which says nothing of other types.
-        if not _speaks_for_most(titles[visitors.wanted.indices], texts):
-            methods = {
-                name: tags if name in (ENCODER, BOTH) else (*tags, "reference") for name, tags in methods.items()
-            }
+    families = [method for method in METHODS if texts.encoder or method.name not in (ENCODER, BOTH)]
+    # Keywords can win within one type on its studios and platforms, which says nothing of other types.
+    if texts.encoder and not _speaks_for_most(titles[visitors.wanted.indices], texts):
+        families = [
+            replace(method, tags=(*method.tags, "reference")) if method.name in (DOC2VEC, TFIDF) else method
+            for method in families
+        ]
 
-    def neighbours(method: str) -> Floats:
-        return Likeness.fit(training, texts.vectors(method, titles)[titles], "").score(visitors.known)
+    def losses(method: Family, fold: None, points: Sequence[Params]) -> Iterator[np.ndarray]:
+        if method.name == CHANCE:
+            likeness: Floats = np.random.default_rng(seed).random(offered.shape)
+        else:
+            likeness = Likeness.fit(training, texts.vectors(method.name, titles)[titles], "").score(visitors.known)
+        yield -ndcg(top_k(likeness, _NEIGHBOURS, offered), visitors.wanted, _NEIGHBOURS)
 
-    def family(name: str, likeness: Callable[[], Floats], *tags: Tag) -> Family[None]:
-        def losses(fold: None, points: Sequence[Params]) -> Iterator[np.ndarray]:
-            yield -ndcg(top_k(likeness(), _NEIGHBOURS, offered), visitors.wanted, _NEIGHBOURS)
-
-        return Family(name, losses, tags=tags)
-
-    families = [
-        family(CHANCE, lambda: np.random.default_rng(seed).random(offered.shape), "baseline"),
-        *(family(method, partial(neighbours, method), *tags) for method, tags in methods.items()),
-    ]
     split = (
         f"what {len(visitors):,} reviewers liked in the validation fold, among {len(titles):,} titles, sequels aside"
     )
-    return search(families, [None], lambda _: None, Metric(f"ndcg_at_{_NEIGHBOURS}", operator.neg), split=split)
+    metric = Metric(f"ndcg_at_{_NEIGHBOURS}", operator.neg)
+    return search(families, [None], lambda _: None, losses, metric, split=split)
 
 
 def _speaks_for_most(liked: Indices, texts: _Texts) -> bool:

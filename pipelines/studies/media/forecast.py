@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from pipelines.recommend.histories import Floats, Histories, Indices
-from pipelines.recommend.hybrid import restored, saved
+from pipelines.recommend.hybrid import SIGNALS
 from pipelines.recommend.predictors import Predictor
+from pipelines.recommend.scorer import restored, saved
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Forecaster:
 
     @classmethod
     def restore(cls, state: Mapping[str, Any]) -> Self:
-        return cls(restored(state["base"]), state["people"], state["items"], state["trees"])
+        return cls(restored(state["base"], SIGNALS), state["people"], state["items"], state["trees"])
 
 
 def corrected(features: pd.DataFrame, trees: bytes, rounds: int | None = None) -> Floats:

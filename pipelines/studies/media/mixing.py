@@ -3,13 +3,13 @@
 import operator
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from pipelines.learn.choice import Params, Search
-from pipelines.learn.search import Family, Metric, search
+from pipelines.learn.family import Family
+from pipelines.learn.search import Metric, search
 from pipelines.recommend import metrics
 from pipelines.recommend.correlation import Correlation
 from pipelines.recommend.histories import Floats, Indices
@@ -20,16 +20,17 @@ from pipelines.recommend.ranking import Lists, top_k
 from pipelines.recommend.scorer import Scorer
 from pipelines.studies.media.catalogue import genre_vectors
 from pipelines.studies.media.choices import Choices, Weights, scored
-from pipelines.studies.media.collaborative import SVD, Collaborative
+from pipelines.studies.media.collaborative import Collaborative
 from pipelines.studies.media.content import Space
+from pipelines.studies.media.families import SVD
 from pipelines.studies.media.lists import Variety
+from pipelines.studies.media.recommender import MOST_REVIEWED
 from pipelines.studies.media.scores import HOLDOUT, VALIDATION, Scores
 from pipelines.studies.media.visitors import LEAST_VISITORS, Visitors, draw_visitors
 
 K = 10
 POPULARITY, HYBRID, VARIED = "popularity", "hybrid", "hybrid, with variety"
 CONTENT_ONLY, COLLABORATIVE_ONLY = "content only", "collaborative only"
-MOST_REVIEWED = "most_reviewed"  # The signal `popularity` compares titles within their type. The baseline must not.
 _BASELINE: dict[str, Weights] = {POPULARITY: {MOST_REVIEWED: 1.0}}
 CLASSIC = ("truncated SVD", "correlation")
 _CONTENT = {
@@ -161,15 +162,15 @@ def _search(signals: Mapping[str, Scorer], visitors: Visitors, choices: Choices)
         lists = _lists(signals, weightings, visitors.take(judges))
         return {name: metrics.ndcg(lists[name], visitors.wanted[judges], K) for name in lists}
 
-    def losses(name: str, fold: dict[str, Floats], points: Sequence[Params]) -> Iterator[np.ndarray]:
-        yield -fold[name]
+    def losses(family: Family, fold: dict[str, Floats], points: Sequence[Params]) -> Iterator[np.ndarray]:
+        yield -fold[family.name]
 
     families = [
-        Family(POPULARITY, partial(losses, POPULARITY), tags=("baseline",)),
-        *(Family(name, partial(losses, name), tags=() if name == HYBRID else ("reference",)) for name in mixes),
+        Family(POPULARITY, "the most reviewed titles", tags=("baseline",)),
+        *(Family(name, name, tags=() if name == HYBRID else ("reference",)) for name in mixes),
     ]
     split = f"{len(visitors):,} reviewers in the validation fold, each half judging the weights learned on the other"
-    return search(families, [0, 1], prepare, Metric(f"ndcg_at_{K}", operator.neg), split=split)
+    return search(families, [0, 1], prepare, losses, Metric(f"ndcg_at_{K}", operator.neg), split=split)
 
 
 def _measure(

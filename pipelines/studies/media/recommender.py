@@ -19,6 +19,7 @@ from pipelines.studies.media.shelf import Shelf
 
 By = Literal["hybrid", "summary", "critics", "correlation"]
 
+MOST_REVIEWED = "most_reviewed"  # The signal `popularity` compares titles within their type. The baseline must not.
 _LEAST_LIKENESS = 1e-6
 
 
@@ -106,7 +107,7 @@ class Recommender:
     def _weights(self, items: list[int], popularity: float) -> dict[str, float]:
         """The more of the rated titles that nobody has reviewed, the more the list goes by content alone."""
         if not self.options["is_personal"]:
-            return {"most_reviewed": 1}
+            return {MOST_REVIEWED: 1}
         content = self.options["content_weights"]
         unscored = self.shelf.titles.mean_score.isna().to_numpy()[items].mean() if items and content else 0
         weights = {

@@ -12,17 +12,11 @@ from pipelines.report.part import Block, Part, Section, Table
 from pipelines.stats.fairness import audit
 from pipelines.stats.gaps import paired_gap
 from pipelines.studies.media.accuracy import audited, by_thirds
-from pipelines.studies.media.content import BOTH, CHANCE, DOC2VEC, ENCODER, TFIDF, Space
+from pipelines.studies.media.content import BOTH, CHANCE, ENCODER, METHODS, TFIDF, Space
 from pipelines.studies.media.mixing import CLASSIC, COLLABORATIVE_ONLY, HYBRID, POPULARITY, K, Mix
 from pipelines.studies.media.visitors import LEAST_VISITORS, MOST_KNOWN
 
-_METHODS = {
-    TFIDF: "TF-IDF",
-    DOC2VEC: "Doc2Vec",
-    ENCODER: "the sentence encoder",
-    BOTH: "TF-IDF with the encoder",
-    CHANCE: "chance",
-}
+_TITLES = {method.name: method.title for method in METHODS}
 _SOURCES = {"summary": "summaries", "critics": "critics' reviews"}
 _NEGLIGIBLE_SHARE = 0.05
 _SHOWN_WORDS, _COMMON_WORDS = 6, 60
@@ -120,10 +114,10 @@ def content_quality(spaces: Mapping[str, Space | None]) -> Part:
         if space is None:
             limits.append(f"Fewer than two titles have {source}, so there are no neighbours by {name}.")
             continue
-        texts.append(f"{space.n_titles:,} titles have {source}, which are compared by {_METHODS[space.method]}.")
+        texts.append(f"{space.n_titles:,} titles have {source}, which are compared by {_TITLES[space.method]}.")
         if space.search:
             searches[f"neighbours_by_{name}"] = space.search
-            found = pd.Series({_METHODS[trial.candidate.family]: abs(trial.score) for trial in space.search.trials})
+            found = pd.Series({_TITLES[trial.candidate.family]: abs(trial.score) for trial in space.search.trials})
             caption = f"Judged on {space.search.split}."
             figures.append(charts.bars(f"Neighbours by {source}", found, x="NDCG@50", caption=caption))
             if "reference" in space.search.best(TFIDF).tags:

@@ -34,6 +34,17 @@ PerFranchise = Annotated[int | None, Field(ge=1, le=MOST_RESULTS, description="T
 
 class MediaStudy(SentimentMethods):
     @property
+    def menu(self) -> dict[str, str]:
+        reading = {"sentiment": "Check a review", "mismatches": "Mismatches"} if self.has_model("sentiment") else {}
+        return {
+            "search": "Find a title",
+            "recommend": "For you",
+            **reading,
+            "similar_words": "Words",
+            "predict": "Predict a score",
+        }
+
+    @property
     def inputs(self) -> Contract:
         return PAIRS
 

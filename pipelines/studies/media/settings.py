@@ -4,15 +4,13 @@ from typing import Self
 
 from pydantic import Field, FiniteFloat, field_validator, model_validator
 
-from pipelines.studies.media.sentiment.settings import SENTIMENT_FAMILIES, SentimentSettings
+from pipelines.studies.media.sentiment.settings import SentimentSettings
 from pipelines.studies.settings import StudySettings
 
 Range = tuple[FiniteFloat, FiniteFloat]
 
 
 class MediaSettings(StudySettings, SentimentSettings):
-    tunable = ("biases", "truncated_svd", "bayesian", "boosted_trees", *SENTIMENT_FAMILIES)
-
     user_scale: Range = Field((0.0, 10.0), description="The lowest and highest score that a user can give.")
     critic_scale: Range = Field((0.0, 100.0), description="The lowest and highest score that a critic can give.")
     per_franchise: int = Field(2, ge=1, description="The most titles from one franchise in a list.")

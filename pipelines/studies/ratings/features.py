@@ -9,6 +9,7 @@ from pipelines.learn.inputs import Inputs, days
 from pipelines.studies.ratings.tables import NUTRIENTS
 from pipelines.text.tokens import count_items, count_words
 
+FLAGS = ("is_complex", "is_unhealthy")
 COMPLEX_OVER = 10
 ABSURD_MINUTES = 7 * 24 * 60
 ABSURD_CALORIES = 10_000

@@ -3,17 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from pipelines.learn.families import NeighboursLearner, usual_learners
 from pipelines.learn.supervised import Problem
 from pipelines.settings import PalateError, unknown
-from pipelines.studies.ratings.features import describe, inputs
+from pipelines.studies.ratings.families import FAMILIES
+from pipelines.studies.ratings.features import FLAGS, describe, inputs
 from pipelines.studies.ratings.tables import DRAFTS, SCALE
 from pipelines.text.tokens import count_items
 
 MISSINGNESS_COLUMNS = ["n_steps", "n_ingredients", "minutes", "calories", "protein_pdv"]
-
-_FLAGS = ("is_complex", "is_unhealthy")
-_CLASSIC = ("minutes", "calories", "n_steps", "n_ingredients", "total_fat_pdv", "sugar_pdv", *_FLAGS)
 
 
 def merge(recipes: pd.DataFrame, reviews: pd.DataFrame) -> pd.DataFrame:
@@ -25,12 +22,10 @@ def merge(recipes: pd.DataFrame, reviews: pd.DataFrame) -> pd.DataFrame:
 
 
 def pose(recipes: pd.DataFrame) -> Problem:
-    mean, *others = usual_learners(_CLASSIC)
-    first_try = NeighboursLearner("knn_minutes_calories", {"n_neighbors": [5]}, ("classic",), ("minutes", "calories"))
     return Problem(
         inputs(recipes),
         recipes.rating,
-        [mean, first_try, *others],
+        FAMILIES,
         unit=np.arange(len(recipes)),
         identity=pd.util.hash_pandas_object(recipes.recipe_id, index=False).to_numpy(),
         labels=recipes[["recipe_id", "name"]].dropna(axis=1, how="all"),
@@ -44,8 +39,8 @@ def groupings(recipes: pd.DataFrame, named: tuple[str, ...]) -> pd.DataFrame:
     """The two flags, and each column or tag named."""
     tags = count_items(recipes.tags)
     groups = {}
-    for name in (*_FLAGS, *named):
-        if name in _FLAGS and not recipes[name].any():
+    for name in (*FLAGS, *named):
+        if name in FLAGS and not recipes[name].any():
             groups[name] = pd.Series(False, recipes.index)  # Or the blanks would be audited as if they were flagged.
         elif name in recipes:
             groups[name] = recipes[name]

@@ -9,6 +9,10 @@ from pipelines.tables.contract import Contract
 
 class RatingsStudy(PredictingStudy):
     @property
+    def menu(self) -> dict[str, str]:
+        return {"predict": "Rate a draft"}
+
+    @property
     def inputs(self) -> Contract:
         return DRAFTS
 

@@ -4,8 +4,6 @@ from pipelines.studies.settings import StudySettings
 
 
 class RatingsSettings(StudySettings):
-    tunable = ("knn_minutes_calories", "knn", "tree", "boosting")
-
     groups: tuple[str, ...] = Field(
         (), description="More groupings to audit for fairness: columns of the published recipes, or tags."
     )

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from pipelines.learn.families import usual_learners
 from pipelines.learn.supervised import Problem
 from pipelines.settings import PalateError
 from pipelines.stats.gaps import codes
 from pipelines.studies.tabular.columns import Columns, classes
+from pipelines.studies.tabular.families import FAMILIES
 from pipelines.studies.tabular.features import inputs
 
 
@@ -24,7 +24,7 @@ def pose(
     return Problem(
         inputs(rows, columns.roles, time),
         rows[target],
-        usual_learners(),
+        FAMILIES,
         unit=codes(rows[cluster] if cluster else used if equal_rows_are_copies else rows.index),
         identity=(pd.util.hash_pandas_object(rows[list(key)], index=False) if key else content).to_numpy(),
         labels=rows[list(key)] if key else rows.drop(columns=target),

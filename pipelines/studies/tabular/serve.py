@@ -9,6 +9,10 @@ from pipelines.tables.contract import Column, ColumnType, Contract
 
 
 class TabularStudy(PredictingStudy):
+    @property
+    def menu(self) -> dict[str, str]:
+        return {"predict": "Predict"}
+
     @cached_property
     def _roles(self) -> dict[str, features.Role]:
         return self.model("columns")["roles"]

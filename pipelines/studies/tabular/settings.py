@@ -6,8 +6,6 @@ from pipelines.studies.settings import StudySettings
 
 
 class TabularSettings(StudySettings):
-    tunable = ("knn", "tree", "boosting")
-
     target: str = Field(
         description="The column to predict: a number, or a class. Rows where it is blank get predictions."
     )

@@ -36,11 +36,13 @@ _HAS_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # Where i
 
 @dataclass(frozen=True)
 class Design:
+    title: str
     build: Callable[[Pretrained], nn.Module]
     rate: float
     epochs: int
     time_share: float
     """Of the time that is left when its turn comes."""
+    is_classic: bool = False
 
     def start(self, pretrained: Pretrained, seed: int) -> nn.Module:
         torch.manual_seed(seed)
@@ -48,10 +50,12 @@ class Design:
 
 
 DESIGNS = {
-    "lstm": Design(Lstm, rate=4e-3, epochs=5, time_share=0.04),
-    "cnn": Design(Cnn, rate=2e-3, epochs=5, time_share=0.04),
-    "conv_lstm": Design(ConvLstm, rate=3e-3, epochs=5, time_share=0.04),
-    "transformer": Design(Transformer, rate=1.5e-4, epochs=3, time_share=0.95),
+    "lstm": Design("an LSTM", Lstm, rate=4e-3, epochs=5, time_share=0.04),
+    "cnn": Design("a CNN", Cnn, rate=2e-3, epochs=5, time_share=0.04),
+    "conv_lstm": Design(
+        "the convolution and LSTM stack", ConvLstm, rate=3e-3, epochs=5, time_share=0.04, is_classic=True
+    ),
+    "transformer": Design("the fine-tuned transformer", Transformer, rate=1e-4, epochs=2, time_share=0.95),
 }
 
 

@@ -1,13 +1,13 @@
 """The candidates that need no neural network, and their readings of reviews whose titles they never saw."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from pipelines.learn.choice import Candidate, Tag
-from pipelines.settings import PalateError
+from pipelines.learn.choice import Candidate
+from pipelines.learn.family import Family
 from pipelines.studies.media.sentiment.reviews import HOLDOUT, PARTS
 from pipelines.text.doc2vec import Doc2Vec, train_doc2vec
 from pipelines.text.sentiment import fitting
@@ -27,22 +27,45 @@ class Recipe:
     penalty: float | None = None
 
 
-@dataclass(frozen=True)
-class Method:
+@dataclass(frozen=True, kw_only=True)
+class Method(Family):
     recipes: Sequence[Recipe] = ()
-    grid: Mapping[str, Sequence[float]] = field(default_factory=dict)
-    tags: tuple[Tag, ...] = ()
 
 
 _NGRAM_RIDGES = [Recipe(fitting.phrase_ridge), Recipe(fitting.spelling_ridge)]
 METHODS = {
-    MAJORITY: Method(tags=("baseline",)),
-    "doc2vec_logistic": Method([Recipe(fitting.doc2vec_logistic, "doc2vec")], {"penalty": [0.1, 1]}, ("classic",)),
-    "doc2vec_svm": Method([Recipe(fitting.doc2vec_svm, "doc2vec")], {"penalty": [1, 10]}, ("classic",)),
-    "doc2vec_naive_bayes": Method([Recipe(fitting.doc2vec_naive_bayes, "doc2vec", 1e-3)], tags=("classic",)),
-    "nb_weighted_ngrams": Method([Recipe(fitting.nb_logistic)], {"penalty": [0.05]}),
-    NGRAMS: Method(_NGRAM_RIDGES, {"penalty": [1, 2.5]}),
-    WITH_ENCODER: Method([*_NGRAM_RIDGES, Recipe(fitting.encoder_ridge, "encoder", 3)], {"penalty": [1, 2.5]}),
+    method.name: method
+    for method in [
+        Method(MAJORITY, "the majority class", tags=("baseline",)),
+        Method(
+            "doc2vec_logistic",
+            "logistic regression on Doc2Vec",
+            {"penalty": [0.1, 1.0]},
+            ("classic",),
+            recipes=[Recipe(fitting.doc2vec_logistic, "doc2vec")],
+        ),
+        Method(
+            "doc2vec_svm",
+            "an SVM on Doc2Vec",
+            {"penalty": [1.0, 10.0]},
+            ("classic",),
+            recipes=[Recipe(fitting.doc2vec_svm, "doc2vec")],
+        ),
+        Method(
+            "doc2vec_naive_bayes",
+            "naive Bayes on Doc2Vec",
+            tags=("classic",),
+            recipes=[Recipe(fitting.doc2vec_naive_bayes, "doc2vec", 1e-3)],
+        ),
+        Method("nb_weighted_ngrams", "NB-weighted n-grams", {"penalty": [0.05]}, recipes=[Recipe(fitting.nb_logistic)]),
+        Method(NGRAMS, "n-grams on all scores", {"penalty": [1.0, 2.5]}, recipes=_NGRAM_RIDGES),
+        Method(
+            WITH_ENCODER,
+            "n-grams with the encoder",
+            {"penalty": [1.0, 2.5]},
+            recipes=[*_NGRAM_RIDGES, Recipe(fitting.encoder_ridge, "encoder", 3)],
+        ),
+    ]
 }
 
 
@@ -81,8 +104,6 @@ class Readers:
         return pd.DataFrame(columns, self.judged.index)
 
     def _fit(self, recipe: Recipe, penalty: float, unseen: int | None) -> Reader:
-        if not isinstance(penalty, int | float) or not 0 < penalty < np.inf:
-            raise PalateError(f"grid: a sentiment model's penalty must be a number above 0, not {penalty!r}.")
         key = recipe.fit, penalty, unseen
         if key not in self._fitted:
             reviews, texts = (self.judged, self.judged_texts) if recipe.embedder else (self.sample, self.texts)

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pandas as pd
 from joblib import parallel_config
 
-from pipelines.learn.choice import Candidate, Params, Search, Tag
-from pipelines.learn.search import Family, Grid, Metric, search
+from pipelines.learn.choice import Candidate, Params, Search
+from pipelines.learn.family import Family, Grids
+from pipelines.learn.search import Metric, search
 from pipelines.studies.media.sentiment.reviews import HOLDOUT
 from pipelines.text.sentiment.calibration import fit_blend, fit_score_curve, log_loss
 from pipelines.text.sentiment.model import Blend, ScoreCurve
@@ -38,26 +38,25 @@ class Contest:
 
 
 def choose(
-    families: Mapping[str, tuple[Grid, tuple[Tag, ...]]],
+    families: Sequence[Family],
     readings: Callable[[Candidate], pd.DataFrame],
     reviews: pd.DataFrame,
     *,
     split: str,
-    grid: Mapping[str, Grid] | None = None,
+    grid: Grids | None = None,
     incumbent: Candidate | None = None,
 ) -> Search:
     """Judge each candidate by its log loss on the negative and positive reviews of each part but the holdout."""
 
-    def losses(family: str, part: int, points: Sequence[Params]) -> Iterator[np.ndarray]:
+    def losses(family: Family, part: int, points: Sequence[Params]) -> Iterator[np.ndarray]:
         tested = (reviews.part == part).to_numpy() & is_polar(reviews.share)
         for point in points:
-            read = readings(Candidate(family, point))
+            read = readings(Candidate(family.name, point))
             yield log_loss(blend_for(part, read, reviews).log_odds(read[tested]), is_positive(reviews.share[tested]))
 
-    entrants = [Family(name, partial(losses, name), points, tags) for name, (points, tags) in families.items()]
     parts = sorted(set(reviews.part) - {HOLDOUT})
     with parallel_config("sequential"):  # The folds share their readings, which other processes would each refit.
-        return search(entrants, parts, int, Metric("log_loss"), split=split, grid=grid, incumbent=incumbent)
+        return search(families, parts, int, losses, Metric("log_loss"), split=split, grid=grid, incumbent=incumbent)
 
 
 def score_holdout(found: Search, readings: Callable[[Candidate], pd.DataFrame], reviews: pd.DataFrame) -> Contest:

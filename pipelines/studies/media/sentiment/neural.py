@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pipelines.learn.choice import Candidate, Tag
-from pipelines.learn.search import Grid
+from pipelines.learn.choice import Candidate
+from pipelines.learn.family import Family
 from pipelines.settings import PalateError
 from pipelines.studies.media.sentiment import contest
 from pipelines.studies.media.sentiment.candidates import MAJORITY
@@ -77,8 +77,14 @@ def train_networks(
         return table[columns[candidate.family]]
 
     # A network is judged on few reviews, so on its own it must clearly beat the cross-validated model.
-    tags: dict[str, tuple[Tag, ...]] = {linear: ("baseline",), "conv_lstm": ("classic",)}
-    families: dict[str, tuple[Grid, tuple[Tag, ...]]] = {family: ({}, tags.get(family, ())) for family in columns}
+    families = [
+        Family(linear, learned.contest.search.titles[linear], tags=("baseline",)),
+        Family(BLEND, "the transformer with n-grams"),
+        *(
+            Family(name, one.title, tags=("classic",) if one.is_classic else ())
+            for name, one in training.DESIGNS.items()
+        ),
+    ]
     found = contest.choose(families, readings, judged, split="a twelfth of the titles")
     if found.trials[0].candidate.family == BLEND and linear != MAJORITY:
         reason = "It scored best. It contains the model that it replaces, so it needs no margin over it."

@@ -8,7 +8,7 @@ from pipelines.finding import Finding
 from pipelines.report import charts
 from pipelines.report.part import Block, Chart, Part, Section, Table
 from pipelines.stats.gaps import paired_gap
-from pipelines.studies.media.sentiment.candidates import MAJORITY, METHODS, NGRAMS, WITH_ENCODER
+from pipelines.studies.media.sentiment.candidates import MAJORITY, METHODS
 from pipelines.studies.media.sentiment.contest import Contest
 from pipelines.studies.media.sentiment.neural import BLEND, Neural
 from pipelines.studies.media.sentiment.study import Learned, Reading, Tally
@@ -17,20 +17,6 @@ from pipelines.text.sentiment.model import probability
 from pipelines.text.sentiment.readers import NgramReader
 from pipelines.text.sentiment.scale import LEAST_GAP, NEGATIVE_AT_MOST, POSITIVE_AT_LEAST, SURE, is_polar, is_positive
 
-NAMES = {
-    MAJORITY: "the majority class",
-    "doc2vec_logistic": "logistic regression on Doc2Vec",
-    "doc2vec_svm": "an SVM on Doc2Vec",
-    "doc2vec_naive_bayes": "naive Bayes on Doc2Vec",
-    "nb_weighted_ngrams": "NB-weighted n-grams",
-    NGRAMS: "n-grams on all scores",
-    WITH_ENCODER: "n-grams with the encoder",
-    "lstm": "an LSTM",
-    "cnn": "a CNN",
-    "conv_lstm": "the convolution and LSTM stack",
-    "transformer": "the fine-tuned transformer",
-    BLEND: "the transformer with n-grams",
-}
 NEGLIGIBLE_ACCURACY = 0.01
 _SHOWN = 12
 _TELLING = 8
@@ -49,6 +35,7 @@ def report_sentiment(reading: Reading, neural: Neural | None, titles: pd.Series,
     search = last.contest.search
     holdout = (learned if search.chosen == search.baseline else last).contest.holdout
     searches = {"sentiment": learned.contest.search} | ({"sentiment_neural": search} if neural else {})
+    names = {**learned.contest.search.titles, **search.titles}
     polar = holdout[is_polar(holdout.share)]
     log_odds = last.contest.log_odds.assign(**learned.contest.log_odds).loc[polar.index]
     scores = _scores(log_odds, is_positive(polar.share))
@@ -60,7 +47,7 @@ def report_sentiment(reading: Reading, neural: Neural | None, titles: pd.Series,
         )
         evidence = (
             f"On {len(polar):,} held-out reviews of {polar.item_id.nunique():,} titles, accuracy is "
-            f"{gap.inside:.1%} for {NAMES[family]} and {gap.rest:.1%} for {NAMES[other]}, a gap of "
+            f"{gap.inside:.1%} for {names[family]} and {gap.rest:.1%} for {names[other]}, a gap of "
             f"{100 * gap.effect:.1f} points (95% interval {100 * gap.low:.1f} to {100 * gap.high:.1f})."
         )
         return gap.finding(question, evidence, NEGLIGIBLE_ACCURACY)
@@ -78,10 +65,10 @@ def report_sentiment(reading: Reading, neural: Neural | None, titles: pd.Series,
     errors = holdout[["predicted", "mean"]].sub(holdout.share, axis=0).abs().mean()
     blocks: list[Block] = [
         _method(reading.tally),
-        f"The served model is {NAMES[served]}. {findings['sentiment_skill'].evidence} Over all held-out reviews, its "
+        f"The served model is {names[served]}. {findings['sentiment_skill'].evidence} Over all held-out reviews, its "
         f"predicted score is off by {errors.predicted:.1%} of the scale on average, and the mean score by "
         f"{errors['mean']:.1%}.",
-        Table("Held-out titles", scores.rename(NAMES).rename_axis("model").reset_index(), "Each family's best."),
+        Table("Held-out titles", scores.rename(names).rename_axis("model").reset_index(), "Each family's best."),
         _calibration(log_odds[served], is_positive(polar.share)),
         *_telling_words(learned),
         *(_training(neural) if neural else []),
@@ -146,10 +133,11 @@ def _telling_words(learned: Learned) -> list[Chart]:
 
 
 def _training(neural: Neural) -> list[Block]:
+    names = neural.contest.search.titles
     rows = (
-        neural.training.rename(NAMES).rename_axis("network").reset_index().rename(columns={"stopped_by": "stopped by"})
+        neural.training.rename(names).rename_axis("network").reset_index().rename(columns={"stopped_by": "stopped by"})
     )
-    errors = {name.replace("_", " "): curve for name, curve in neural.errors.items()}
+    errors = {names[name]: curve for name, curve in neural.errors.items()}
     return [
         charts.lines("The networks' validation error", errors, x="epoch", y="mean squared error"),
         Table("Training", rows, f"Device: {neural.device}."),
@@ -188,6 +176,7 @@ def _limits(tally: Tally, learned: Learned, neural: Neural | None) -> list[str]:
         )
     if neural:
         limits.append("The networks are trained once, so the mismatch queue comes from the best model without them.")
-        if hurried := [NAMES[name] for name in neural.training.query("stopped_by == 'the time budget'").index]:
+        names = neural.contest.search.titles
+        if hurried := [names[name] for name in neural.training.query("stopped_by == 'the time budget'").index]:
             limits.append(f"The time budget (neural_minutes) shortened the training of {', '.join(hurried)}.")
     return limits

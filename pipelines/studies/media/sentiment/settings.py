@@ -4,8 +4,6 @@ from pydantic import Field
 
 from pipelines.settings import Settings
 
-SENTIMENT_FAMILIES = ("doc2vec_logistic", "doc2vec_svm", "nb_weighted_ngrams", "ngrams", "ngrams_and_encoder")
-
 
 class SentimentSettings(Settings):
     encoder: str = Field(
@@ -24,7 +22,7 @@ class SentimentSettings(Settings):
     neural: bool = Field(False, description="Also try four neural networks for sentiment. Needs the neural extra.")
     neural_minutes: float = Field(15, gt=0, le=10_000, description="The time budget for training all four networks.")
     neural_model: str = Field(
-        "sentence-transformers/all-MiniLM-L6-v2",
+        "intfloat/e5-small-v2",
         min_length=1,
         description="The transformer to fine-tune: a Hugging Face model or a folder with safetensors weights.",
     )

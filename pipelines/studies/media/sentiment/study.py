@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pipelines.learn.choice import Candidate
-from pipelines.learn.search import Grid
+from pipelines.learn.family import Grids
 from pipelines.studies.media.sentiment import contest
 from pipelines.studies.media.sentiment.candidates import METHODS, NGRAMS, WITH_ENCODER, Readers, uses
 from pipelines.studies.media.sentiment.reviews import PARTS, Scales, batches, gather, on_scale, sample, shortage
@@ -64,7 +64,7 @@ def read_reviews(
     sentiment_words: int,
     encoder_words: int,
     seed: int,
-    grid: Mapping[str, Grid] | None = None,
+    grid: Grids | None = None,
     incumbent: Candidate | None = None,
     scratch: Path | None = None,
     project: Path = Path(),
@@ -96,11 +96,11 @@ def _learn(
     readers: Readers,
     encoder: Encoder | None,
     roles: list[str],
-    grid: Mapping[str, Grid] | None,
+    grid: Grids | None,
     incumbent: Candidate | None,
 ) -> Learned:
     judged = readers.judged
-    families = {name: (one.grid, one.tags) for name, one in METHODS.items() if encoder or name != WITH_ENCODER}
+    families = [method for method in METHODS.values() if encoder or method.name != WITH_ENCODER]
     found = contest.choose(
         families, readers.out_of_fold, judged, split=f"{PARTS - 1} folds by title", grid=grid, incumbent=incumbent
     )

@@ -1,0 +1,3 @@
+"""Blending searches among no models."""
+
+FAMILIES = ()
