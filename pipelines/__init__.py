@@ -15,7 +15,11 @@ _QUIET_DEFAULTS = {
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",  # By default a server that is down is retried for four minutes.
     "MIMALLOC_PURGE_DELAY": "0",  # Or Arrow keeps the memory of each freed column, which NumPy cannot reuse.
     "ORT_DISABLE_TELEMETRY": "1",
-    "OMP_WAIT_POLICY": "passive",  # Spinning threads slow boosting a hundredfold when cores are shared.
+    # Idle threads spin briefly, then sleep. Sleeping at once slows boosting on small tables up to tenfold, and
+    # spinning on slows it a hundredfold when cores are shared.
+    "OMP_WAIT_POLICY": "passive",
+    "GOMP_SPINCOUNT": "1000",
+    "OPENBLAS_THREAD_TIMEOUT": "20",  # 2**20 cycles. NumPy and SciPy each have threads, which take turns.
 }
 for _name, _value in _QUIET_DEFAULTS.items():
     os.environ.setdefault(_name, _value)

@@ -13,6 +13,7 @@ from pipelines.project import Project
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+os.environ["GOMP_SPINCOUNT"] = "0"  # The test workers fill every core.
 
 
 @dataclass
