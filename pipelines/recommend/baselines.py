@@ -46,5 +46,5 @@ def bought_before(histories: Histories, people: Indices, items: Indices, otherwi
     """How often the customer bought each item, or the reason in `otherwise` if they never did."""
     times = values_at(histories.matrix, people, items)
     orders = histories.n_visits[people]
-    often = "In " + as_text(times) + " of your " + as_text(orders) + " orders"
-    return np.where(times == 0, otherwise, np.where(orders == 1, "In your last order", often))
+    often = "In " + as_text(times) + " of " + as_text(orders) + " orders"
+    return np.where(times == 0, otherwise, np.where(orders == 1, "In the last order", often))

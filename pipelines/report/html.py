@@ -43,6 +43,13 @@ def as_text(rows: pd.DataFrame) -> list[tuple[str, ...]]:
     return list(zip(*(column(cells) for _, cells in rows.items()), strict=True))
 
 
+def _figures(rows: pd.DataFrame) -> list[bool]:
+    """Which columns hold numbers or percentages."""
+    return [
+        cells.dtype.kind in "iuf" or cells.astype("str").str.fullmatch(r"-?[\d.]+%").all() for _, cells in rows.items()
+    ]
+
+
 def _runs(blocks: Sequence[Block]) -> list[tuple[str, list[Block]]]:
     def kind(block: Block) -> str:
         return "Wide" if isinstance(block, Chart) and block.wide else type(block).__name__
@@ -55,7 +62,7 @@ FILTERS = {
     "as_text": as_text,
     "foremost": foremost,
     "runs": _runs,
-    "is_numeric": lambda dtype: dtype.kind in "iuf",
+    "figures": _figures,
 }
 
 

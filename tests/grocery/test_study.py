@@ -42,6 +42,7 @@ def test_finds_the_planted_pairs(study, products):
     chips = products[products.name.str.endswith("Tortilla Chips")].purchases.idxmax()
     assert study.goes_with([chips], k=1).name.tolist() == ["Salsa"]
     assert study.rules(product_id=chips).iloc[0][["consequent_name", "holds_later"]].tolist() == ["Salsa", True]
+    assert len({frozenset(pair) for pair in study.rules(k=4)[["antecedent", "consequent"]].to_numpy()}) == 4
 
 
 def test_delivers_two_lists_in_stock_for_everyone(study, products, demo):
@@ -125,5 +126,5 @@ def test_reads_an_instacart_export_and_looks_back_at_the_next_refresh(workspace)
 
     later = b"order_id,product_id,add_to_cart_order,reordered\n30,1,1,1\n30,2,2,0\n"
     (workspace.root / "order_products__train.csv.gz").write_bytes(gzip.compress(later))
-    assert workspace.publish().recommend([5], k=1).reason[0] == "In 2 of your 2 orders"
+    assert workspace.publish().recommend([5], k=1).reason[0] == "In 2 of 2 orders"
     assert "lists held 50.0% of the average next order" in (workspace.root / "reports/shop/report.html").read_text()

@@ -7,7 +7,7 @@ from scipy import sparse
 from pipelines.recommend.histories import Mask
 from pipelines.recommend.rules import FALSE_DISCOVERY_RATE, count_together, lift_in, pair_rules
 from pipelines.report.part import Block, Part, Section, Table
-from pipelines.studies.grocery.listing import EVERYONE, MIN_BUYERS
+from pipelines.studies.grocery.listing import EVERYONE, MIN_BUYERS, each_pair_once
 from pipelines.studies.grocery.segments import Segments
 from pipelines.studies.grocery.shop import ANONYMOUS, Shop
 from pipelines.tables.contract import has
@@ -101,8 +101,7 @@ def _named(rules: pd.DataFrame, catalogue: pd.DataFrame) -> pd.DataFrame:
 
 
 def _strongest(rules: pd.DataFrame, title: str, most: int) -> Table:
-    pair = pd.DataFrame(np.sort(rules[["antecedent", "consequent"]], axis=1), rules.index)
-    best = rules[~pair.duplicated() & (rules.buyers >= MIN_BUYERS)].head(most)
+    best = each_pair_once(rules[rules.buyers >= MIN_BUYERS]).head(most)
     shown = {
         "who buys": best.antecedent_name,
         "also buys": best.consequent_name,

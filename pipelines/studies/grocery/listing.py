@@ -1,5 +1,6 @@
 """Ranked lists as rows that name the product and give the reason."""
 
+import numpy as np
 import pandas as pd
 
 from pipelines.recommend.histories import Histories
@@ -25,3 +26,9 @@ def listing(
             "reason": pd.array(scorer.explain(histories, people, items, names), "str"),
         }
     )
+
+
+def each_pair_once(rules: pd.DataFrame) -> pd.DataFrame:
+    """Without the reverse of any earlier rule."""
+    pairs = pd.DataFrame(np.sort(rules[["antecedent", "consequent"]], axis=1), rules.index)
+    return rules[~pairs.duplicated()]

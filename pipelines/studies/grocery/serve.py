@@ -14,7 +14,7 @@ from pipelines.recommend.ranking import Lists, shortfall, top_k, top_k_with_tail
 from pipelines.recommend.scorer import Scorer, Texts, map_batches, restored
 from pipelines.settings import PalateError, unknown
 from pipelines.studies.grocery.families import SCORERS
-from pipelines.studies.grocery.listing import EVERYONE, MIN_BUYERS, PRODUCT, listing
+from pipelines.studies.grocery.listing import EVERYONE, MIN_BUYERS, PRODUCT, each_pair_once, listing
 from pipelines.studies.study import Id, K, Study, Text, method, noted
 
 if TYPE_CHECKING:
@@ -139,7 +139,7 @@ class GroceryStudy(Study):
         product_id: Annotated[Id | None, Field(description="Only rules that start from this product.")] = None,
         k: K = 20,
     ) -> pd.DataFrame:
-        """The significant rules, clearest first."""
+        """The significant rules, clearest first. Each pair is given once, in its surer direction."""
         segments = [
             EVERYONE,
             *(self.table("segments").segment if segment != EVERYONE and "segments" in self.tables else ()),
@@ -150,6 +150,7 @@ class GroceryStudy(Study):
         if product_id is not None:
             self._items([product_id])
             rules = rules[rules.antecedent == product_id]
+        rules = each_pair_once(rules.head(2 * k))
         return noted(rules.head(k).reset_index(drop=True), "" if len(rules) else "There is no such rule.")
 
     @property

@@ -13,7 +13,7 @@ _KM_PER_DEGREE = 111.2
 _MOST_DOTS, _MOST_NAMES = 2500, 14
 _ZOOM, _LEAST_FOR_CLOSE_UP = 8, 5
 # The room that a label needs, as shares of the map's width.
-_NAME_ROOM, _RANK_ROOM = (0.24, 0.05), (0.05, 0.035)
+_NAME_ROOM, _RANK_ROOM = (0.3, 0.06), (0.06, 0.045)
 _XY = ["east_km", "north_km"]
 
 
@@ -54,13 +54,13 @@ def _draw(title: str, businesses: pd.DataFrame, worklist: pd.DataFrame, centre: 
             marker, colour = _MARKS[why]
             axes.plot(*rows[_XY].to_numpy().T, marker, color=colour, ms=5.5, mew=0, label=why)
         for name, east, north in _apart(names, side_km * np.array(_NAME_ROOM)).itertuples():
-            axes.annotate(name, (east, north), (0, -13), textcoords="offset points", color=MUTED, ha="center", size=8)
+            axes.annotate(name, (east, north), (0, -15), textcoords="offset points", color=MUTED, ha="center", size=10)
         for rank, east, north in _apart(ranks, side_km * np.array(_RANK_ROOM)).itertuples():
-            axes.annotate(rank, (east, north), (3, 3), textcoords="offset points", color=INK, size=7)
+            axes.annotate(rank, (east, north), (3, 3), textcoords="offset points", color=INK, size=9)
         across, up = centre[:, None] + [-side_km / 2, side_km / 2]
         axes.set(xlim=across, ylim=up, aspect=1)
         axes.set_axis_off()
-        axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4)
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4, fontsize=10, columnspacing=0.6)
 
     caption = f"{side_km:.1f} km across, north at the top, with {len(shown):,} of the visits. Numbers are ranks."
     return chart(title, draw, caption=caption, height_in=5)
