@@ -1,21 +1,26 @@
-PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
+# --inexact keeps the extras that another target added.
+SYNC := $(UV) sync --quiet --locked --inexact --compile-bytecode --no-install-package gensim
 
 .PHONY: install install-neural demo ui test test-manual test-services lint docs bench bench-size
 
 $(UV):
-	$(PYTHON) -m venv .tools
+	python3 -m venv .tools
 	.tools/bin/pip install --quiet "uv>=0.14"
 
-# --inexact keeps what install-neural added.
-install: $(UV)
-	$(UV) sync --quiet --locked --inexact --compile-bytecode --python $(PYTHON)
+# gensim has no wheel for Python 3.14. Building one needs a C++ compiler, and takes a minute.
+.tools/wheels: | $(UV)
+	.tools/bin/python tools/gensim_source.py .tools/gensim
+	$(UV) build --quiet --wheel --python $(shell cat .python-version) .tools/gensim
+	mv .tools/gensim/dist $@
 
-# pip, unlike the lock file, takes a CPU build of PyTorch where the machine offers one.
+install: $(UV) .tools/wheels
+	$(SYNC)
+	$(UV) pip install --quiet --compile-bytecode --python $(BIN)/python --no-deps --find-links .tools/wheels gensim==4.4.0
+
 install-neural: install
-	.tools/bin/pip --python $(BIN)/python install --quiet "torch==2.13.0"
-	$(UV) export --quiet --locked --no-hashes --no-emit-project --extra neural --prune torch | $(UV) pip install --quiet -r -
+	$(SYNC) --extra neural
 
 demo: install
 	$(BIN)/palate demo
@@ -33,8 +38,8 @@ test-manual: install
 .tools/services:
 	micromamba create --quiet --yes --prefix $(CURDIR)/$@ --channel conda-forge postgresql redis-server seaweedfs
 
-test-services: $(UV) | .tools/services
-	$(UV) sync --quiet --locked --inexact --compile-bytecode --python $(PYTHON) $(addprefix --extra ,postgres mysql s3 celery dask)
+test-services: install | .tools/services
+	$(SYNC) $(addprefix --extra ,postgres mysql s3 celery dask)
 	PATH="$(CURDIR)/.tools/services/bin:$$PATH:/usr/sbin" $(BIN)/pytest tests/services
 
 docs: install
@@ -46,8 +51,8 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(UV)
-	$(UV) sync --quiet --locked --inexact --compile-bytecode --python $(PYTHON) --group bench
+bench: install
+	$(SYNC) --group bench
 	$(BIN)/python -m benchmarks.peers
 
 bench-size: install

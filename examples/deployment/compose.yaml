@@ -18,7 +18,7 @@ x-palate: &palate
   build:
     context: ../..
     dockerfile_inline: |
-      FROM python:3.12-slim
+      FROM python:3.13-slim
       RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 && rm -r /var/lib/apt/lists
       COPY . /source
       RUN pip install --no-cache-dir '/source[postgres,s3,celery,dask]'

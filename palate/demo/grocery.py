@@ -53,7 +53,7 @@ def make_shop(customers: int = 240, habits: bool = True, seed: int = 0) -> dict[
     bought[np.arange(_MOST_ORDERS) >= random.integers(3, _MOST_ORDERS + 1, (customers, 1))] = False
 
     days = random.integers(0, 60, (customers, 1)) + random.integers(5, 10, bought.shape[:2]).cumsum(axis=1)
-    hours = 24 * days + random.triangular(7, 17, 22, days.shape).astype(int)
+    hours = 24 * days + np.asarray(random.triangular(7, 17, 22, days.shape), int)
     customer, order, item = np.nonzero(bought)
     quantity = 1 + random.poisson(0.3, len(item))
     purchases = {

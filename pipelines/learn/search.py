@@ -4,7 +4,6 @@ import logging
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 from joblib import Parallel, cpu_count, delayed
@@ -14,10 +13,7 @@ from pipelines.learn.choice import Candidate, Params, Search, Trial
 from pipelines.learn.family import Family, Grid, Grids
 from pipelines.store.checkpoints import checkpoints
 
-Split = TypeVar("Split")
-Fold = TypeVar("Fold")
-Entrant = TypeVar("Entrant", bound=Family)
-Losses = Callable[[Entrant, Fold, Sequence[Params]], Iterable[np.ndarray]]
+type Losses[Entrant, Fold] = Callable[[Entrant, Fold, Sequence[Params]], Iterable[np.ndarray]]
 """For each point of a family's grid, the loss of each test unit of the fold. One fit may serve many points."""
 
 log = logging.getLogger("palate")
@@ -33,7 +29,7 @@ class Metric:
 RMSE = Metric("rmse", math.sqrt)
 
 
-def search(
+def search[Entrant: Family, Split, Fold](
     families: Sequence[Entrant],
     splits: Sequence[Split],
     prepare: Callable[[Split], Fold],
@@ -94,7 +90,7 @@ def _points(family: Family, override: Grid, incumbent: Candidate | None) -> list
     return points
 
 
-def _score_fold(
+def _score_fold[Entrant: Family, Split, Fold](
     plan: Sequence[tuple[Entrant, list[Params]]],
     prepare: Callable[[Split], Fold],
     losses_of: Losses[Entrant, Fold],

@@ -94,7 +94,7 @@ def product_features(histories: Histories, aisles: Indices) -> Columns:
         return np.bincount(counts.indices, values, histories.n_items).astype(float, copy=False)
 
     def rate(hits: Floats, tries: Floats, prior_tries: float) -> Floats:
-        overall = hits.sum() / max(tries.sum(), 1e-9)
+        overall = hits.sum() / np.maximum(tries.sum(), 1e-9)
         usual = (np.bincount(aisles, hits) + prior_tries * overall) / (np.bincount(aisles, tries) + prior_tries)
         return (hits + prior_tries * usual[aisles]) / (tries + prior_tries)
 

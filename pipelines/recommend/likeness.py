@@ -1,7 +1,7 @@
 """Scores items by their likeness to those that a person liked, in any space of item vectors."""
 
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -10,7 +10,7 @@ from pipelines.recommend.histories import Floats, Histories, Indices, rows_of, s
 from pipelines.recommend.predictors import above
 from pipelines.recommend.scorer import Scorer, Texts
 
-Vectors: TypeAlias = Floats | sparse.csr_array
+type Vectors = Floats | sparse.csr_array
 
 _FEW_FANS = 10  # An item with about this many fans counts half, so one shared fan is no strong likeness.
 

@@ -52,5 +52,5 @@ def _sizes(wanted: sparse.csr_array) -> Indices:
     return (wanted != 0).sum(axis=1)
 
 
-def _ratio(part: Floats, whole: Floats | Indices) -> Floats:
+def _ratio(part: Floats | Indices, whole: Floats | Indices) -> Floats:
     return np.divide(part, whole, out=np.full(len(part), np.nan), where=whole > 0)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,6 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from pipelines.recommend.histories import Floats, Histories, Indices, spans
 
 Texts = NDArray[np.object_]
-Result = TypeVar("Result")
 
 CELLS_PER_BATCH = 4_000_000  # 16 MB of scores
 MAX_THREADS = 8
@@ -51,7 +50,7 @@ def batches(histories: Histories) -> Iterator[tuple[Indices, Histories]]:
         yield people, histories.take(people)
 
 
-def map_batches(work: Callable[[Indices, Histories], Result], histories: Histories) -> list[Result]:
+def map_batches[Result](work: Callable[[Indices, Histories], Result], histories: Histories) -> list[Result]:
     """The result of `work` on each batch, in order. Batches take over the threads that BLAS would have used."""
     first, *others = batches(histories)
     results = [work(*first)]  # Alone, so that a single query starts no thread, and a scorer's caches fill once.

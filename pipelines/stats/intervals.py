@@ -30,7 +30,7 @@ def gap_intervals(cells: Cells, power: float, seed: int) -> pd.DataFrame:
         pull = cells.pull(level, tuple(centres), tuple(slopes))
         member = np.isin(np.arange(cells.n_units), cells.unit[cells.level == level])
         sides = [pull[member], pull[~member]] if cells.nested else [pull]
-        units = min(member.sum(), *map(len, sides))
+        units = min(int(member.sum()), *map(len, sides))
         t = -stdtrit(max(units - 1, 1), tail)
         if units < 2:
             bounds.append((-np.inf, np.inf))

@@ -3,14 +3,13 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 if TYPE_CHECKING:
-    Loop = TypeVar("Loop", bound=Callable[..., Any])
 
-    def compiled(loop: Loop) -> Loop: ...
+    def compiled[Loop: Callable[..., Any]](loop: Loop) -> Loop: ...
 else:
     import numba
 

@@ -3,9 +3,7 @@
 from collections.abc import Callable, Iterator, MutableMapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 _kept: ContextVar[MutableMapping[str, Any] | None] = ContextVar("checkpoints", default=None)
 
@@ -25,7 +23,7 @@ def checkpoints() -> MutableMapping[str, Any]:
     return {} if kept is None else kept
 
 
-def checkpoint(name: str, compute: Callable[[], T]) -> T:
+def checkpoint[T](name: str, compute: Callable[[], T]) -> T:
     kept = checkpoints()
     if (value := kept.get(name)) is None:
         kept[name] = value = compute()

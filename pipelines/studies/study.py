@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property, wraps
 from pathlib import PurePosixPath
-from typing import Annotated, Any, ParamSpec, TypeVar
+from typing import Annotated, Any
 
 import pandas as pd
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, validate_call
@@ -15,9 +15,6 @@ from pipelines.store.models import from_parquet, unpack
 from pipelines.store.releases import Release
 from pipelines.tables.account import Account
 from pipelines.tables.contract import Contract
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 MOST_RESULTS = 1_000
 LONGEST_TEXT = 20_000
@@ -32,7 +29,7 @@ Id = Annotated[str, BeforeValidator(_as_id), Field(max_length=1_000)]
 Text = Annotated[str, Field(max_length=LONGEST_TEXT)]
 
 
-def method(function: Callable[P, R]) -> Callable[P, R]:
+def method[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Mark a method for users. Its signature checks the arguments, and gives its command, page and JSON route.
 
     It returns a frame. Anything else that the caller should know, such as a shortfall, goes in `frame.attrs["note"]`.

@@ -189,7 +189,7 @@ def _keywords(documents: pd.Series) -> sparse.csr_array:
 def _side_by_side(keywords: sparse.csr_array, meanings: Floats) -> sparse.csr_array:
     """Vectors whose cosine is a weighted mean of the two. Keywords match names; the encoder matches themes."""
     axes = np.linalg.eigh(meanings.T @ meanings).eigenvectors[:, -_ENCODER_COMPONENTS:]
-    themes = sparse.csr_array(unit_length(meanings @ axes))
+    themes = sparse.csr_array(unit_length((meanings @ axes).astype(np.float32)))
     return sparse.hstack([(1 - _ENCODER_SHARE) ** 0.5 * keywords, _ENCODER_SHARE**0.5 * themes], format="csr")
 
 
