@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from html import unescape
+from itertools import islice
 from typing import Any
 
 from scrapers.markup import TIMES, Nodes, every, first, headings, usual_forms
@@ -16,6 +17,8 @@ from scrapers.pages import SAVED_ORIGIN, Json, Parsed, Row
 STARS = 5
 _JSON_LD = re.compile(r"(<script\b[^<>]*ld\+json[^<>]*>)(.*?)(?=</script|\Z)", re.DOTALL | re.IGNORECASE)
 _OWN_ADDRESS = "link[rel=canonical]::attr(href), meta[property='og:url']::attr(content)"
+_HAS_NUMBER = re.compile(r"[\d¼-¾⅐-⅞]")
+_LONGEST_AMOUNT = 20  # characters
 _NOBODY = {"anonymous", "guest", "unknown", "allrecipes member"}
 
 
@@ -43,6 +46,8 @@ def parse_recipe(html: str, url: str, recipe_id: str | None = None) -> Parsed:
     if not name or not (markup or ingredients):
         return Parsed()
     ingredients = _as_written(ingredients, _attempt(scraper.schema.ingredients) or [])
+    if not any(map(_HAS_NUMBER.search, ingredients)):
+        ingredients = [_with_amount(name, ingredients, scraper.soup) for name in ingredients]
     minutes = read("total_time")
     if not minutes and any(re.search(r"[^PTDHMS0\s]", str(markup.get(key) or "")) for key in TIMES):
         oddities["unreadable times"] += 1
@@ -100,6 +105,17 @@ def _as_written(lines: list[str], marked_up: list[str]) -> list[str]:
     """Keep the page's own wording where a site's scraper has only moved the words about."""
     is_reordered = [sorted(line.split()) for line in lines] == [sorted(line.split()) for line in marked_up]
     return marked_up if is_reordered else lines
+
+
+def _with_amount(name: str, names: list[str], page: Any) -> str:
+    """Some sites mark up the bare names, and show each amount in an element just before its name."""
+    for text in page.find_all(string=lambda text: text.strip() == name):
+        wrappers = [element for element in islice(text.parents, 3) if element.get_text(strip=True) == name]
+        before = wrappers[-1].find_previous_sibling() if wrappers else None
+        amount = before.get_text(" ", strip=True) if before else ""
+        if _HAS_NUMBER.match(amount) and len(amount) <= _LONGEST_AMOUNT and not any(one in amount for one in names):
+            return f"{amount} {name}"
+    return name
 
 
 def _plain(value: Any) -> str | None:

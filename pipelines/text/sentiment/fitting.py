@@ -38,9 +38,7 @@ def nb_logistic(texts: Texts, rows: np.ndarray, share: np.ndarray, penalty: floa
     weights = _log_count_ratio(counts[kept])
     if len(kept):
         features = sparse.diags_array(length_scale(presence)) @ presence[:, kept] @ sparse.diags_array(weights)
-        features.indices, features.indptr = sparse.safely_cast_index_arrays(features)
-        model = LogisticRegression(C=1 / penalty, solver="liblinear", dual=True, tol=0.1, random_state=0)
-        weights = weights * model.fit(features, positive).coef_[0]
+        weights = weights * LogisticRegression(alpha=penalty).fit(features, positive).coef_[0]
     return _ngram_reader("phrases", texts.phrases.terms[kept], weights)
 
 
@@ -51,7 +49,7 @@ def encoder_ridge(texts: Texts, rows: np.ndarray, share: np.ndarray, penalty: fl
 
 
 def doc2vec_logistic(texts: Texts, rows: np.ndarray, share: np.ndarray, penalty: float) -> VectorReader:
-    return _doc2vec_linear(LogisticRegression(C=1 / penalty), texts, rows, share)
+    return _doc2vec_linear(LogisticRegression(alpha=penalty), texts, rows, share)
 
 
 def doc2vec_svm(texts: Texts, rows: np.ndarray, share: np.ndarray, penalty: float) -> VectorReader:
