@@ -14,9 +14,12 @@ class Candidate:
     params: Params
 
     @property
+    def settings(self) -> str:
+        return ", ".join(f"{name}={value}" for name, value in self.params.items())
+
+    @property
     def label(self) -> str:
-        settings = ", ".join(f"{name}={value}" for name, value in self.params.items())
-        return f"{self.family} ({settings})" if settings else self.family
+        return f"{self.family} ({self.settings})" if self.params else self.family
 
 
 @dataclass(frozen=True)

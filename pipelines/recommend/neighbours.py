@@ -53,7 +53,7 @@ class Neighbours(Scorer):
         nearest = self._nearest(frequencies(histories, self.decay))
         buyers = values_at(nearest.sign() @ self.panel.sign(), people, items)
         asked = np.diff(nearest.indptr)[people]
-        alike = "Bought by " + as_text(buyers) + " of the " + as_text(asked) + " customers most like you"
+        alike = "Bought by " + as_text(buyers) + " of the " + as_text(asked) + " most similar customers"
         return bought_before(histories, people, items, np.where(buyers > 0, alike, POPULAR))
 
     def _nearest(self, own: sparse.csr_array) -> sparse.csr_array:

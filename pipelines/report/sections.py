@@ -45,14 +45,15 @@ def leaderboards(searches: Mapping[str, Search]) -> Section:
         shown = [trial for trial in search.trials if trial in best.values() or trial.candidate == search.chosen]
         if len(best) == 1:
             shown = list(search.trials)
+        has_folds = len(search.trials[0].fold_scores) > 1
         rows = [
             {
                 "model": search.titles[trial.candidate.family],
-                "candidate": trial.candidate.label,
+                "settings": trial.candidate.settings or None,
                 "role": ", ".join(["chosen"] * (trial.candidate == search.chosen) + list(trial.tags)),
                 search.metric: trial.score,
-                "lowest fold": min(trial.fold_scores, default=None),
-                "highest fold": max(trial.fold_scores, default=None),
+                "lowest fold": min(trial.fold_scores) if has_folds else None,
+                "highest fold": max(trial.fold_scores) if has_folds else None,
             }
             for trial in shown
         ]

@@ -72,10 +72,12 @@ class SearchIndex:
                 np.maximum.at(best, self.postings.indices[cells], credit * rarity * self.postings.data[cells])
             total += best
             matched += best > 0
-        if len(words) > 1:
-            total *= 1 + PHRASE_BOOST * np.asarray(pc.match_substring(self._names, " ".join(words)))
         share = matched / max(1, len(words))
-        return _best(total * share**2 * (share >= 0.5) * self.boost, k, allowed)
+        scores = total * share**2 * (share >= 0.5) * self.boost
+        if len(words) > 1:
+            found = np.flatnonzero(scores)
+            scores[found] *= 1 + PHRASE_BOOST * np.asarray(pc.match_substring(self._names.take(found), " ".join(words)))
+        return _best(scores, k, allowed)
 
     def similar(self, row: int, k: int, allowed: NDArray[np.bool_] | None = None) -> Matches:
         """Other records, by the cosine of their weighted words."""

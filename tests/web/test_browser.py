@@ -111,10 +111,10 @@ def test_products_are_found_as_they_are_typed(page):
     expect(listed(page).first).to_contain_text("Milk")
 
 
-def test_a_customer_has_three_lists(page):
+def test_a_customer_has_two_lists(page):
     page.goto("/grocery/recommend")
     page.get_by_label("Customer").fill("3")
-    expect(page.locator("#results h2")).to_have_text(["Likeliest next", "Buy again", "New to them"])
+    expect(page.locator("#results h2")).to_have_text(["Buy again", "New to them"])
 
 
 def test_a_new_customer_rates_by_keyboard_and_narrows_the_list(page):

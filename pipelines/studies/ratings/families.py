@@ -7,7 +7,7 @@ FAMILIES = [
     *usual_learners(("minutes", "calories", "n_steps", "n_ingredients", "total_fat_pdv", "sugar_pdv", *FLAGS)),
     NeighboursLearner(
         "knn_minutes_calories",
-        "nearest neighbours by minutes and calories",
+        "k-NN by minutes and calories",
         {"n_neighbors": [5]},
         ("classic",),
         ("minutes", "calories"),
