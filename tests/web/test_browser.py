@@ -160,7 +160,7 @@ def test_a_title_is_found_and_its_likes_are_filtered(page):
 def test_a_review_is_checked_against_its_score(page):
     page.goto("/media/sentiment")
     page.locator("textarea").fill("The music is wonderful and the cast is brilliant.")
-    for score, verdict in (("0", "Text and score disagree"), ("9", "Text and score agree")):
+    for score, verdict in (("0", "Text and score disagree"), ("9", "No clear mismatch")):
         page.get_by_label("Score given").fill(score)
         expect(page.locator("#results")).to_contain_text(verdict)
     page.get_by_label("Score given").fill("11")
