@@ -47,7 +47,7 @@ def parse_recipe(html: str, url: str, recipe_id: str | None = None) -> Parsed:
         return Parsed()
     ingredients = _as_written(ingredients, _attempt(scraper.schema.ingredients) or [])
     if not any(map(_HAS_NUMBER.search, ingredients)):
-        ingredients = [_with_amount(name, ingredients, scraper.soup) for name in ingredients]
+        ingredients = _with_amounts(ingredients, scraper.soup)
     minutes = read("total_time")
     if not minutes and any(re.search(r"[^PTDHMS0\s]", str(markup.get(key) or "")) for key in TIMES):
         oddities["unreadable times"] += 1
@@ -107,15 +107,17 @@ def _as_written(lines: list[str], marked_up: list[str]) -> list[str]:
     return marked_up if is_reordered else lines
 
 
-def _with_amount(name: str, names: list[str], page: Any) -> str:
+def _with_amounts(names: list[str], page: Any) -> list[str]:
     """Some sites mark up the bare names, and show each amount in an element just before its name."""
-    for text in page.find_all(string=lambda text: text.strip() == name):
+    lines: dict[str, str] = {}
+    for text in page.find_all(string=lambda text: text.strip() in names):
+        name = text.strip()
         wrappers = [element for element in islice(text.parents, 3) if element.get_text(strip=True) == name]
         before = wrappers[-1].find_previous_sibling() if wrappers else None
         amount = before.get_text(" ", strip=True) if before else ""
         if _HAS_NUMBER.match(amount) and len(amount) <= _LONGEST_AMOUNT and not any(one in amount for one in names):
-            return f"{amount} {name}"
-    return name
+            lines.setdefault(name, f"{amount} {name}")
+    return [lines.get(name, name) for name in names]
 
 
 def _plain(value: Any) -> str | None:
